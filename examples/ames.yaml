@@ -1,0 +1,92 @@
+# Trees, forests and boosting on sales in Ames, Iowa.
+# Edit a value, then run `dvc repro`; or try one with `dvc exp run -S key=value`.
+
+seed: 42                        # fixes every random choice
+
+data:
+  path: data/raw/ames.csv       # a file, or a folder of files with the same columns
+  target: SalePrice             # the price
+  id: [PID]                     # copied to the output, never learned from
+  date: null                    # the day of sale
+  coordinates: null             # [latitude, longitude], or [x, y]
+  coordinate_units: degrees     # degrees | metres | feet
+  categories: [MS SubClass]     # numbers that are really labels, such as postcodes
+  use:                          # or a list of the columns to learn from
+    - Lot Area
+    - Year Built
+    - 1st Flr SF
+    - 2nd Flr SF
+    - Full Bath
+    - Bedroom AbvGr
+    - TotRms AbvGrd
+  exclude: [Order]              # columns never to learn from
+  trust: []                     # columns that look like leaks but are known before the sale
+  keep: []                      # row filters: {column: …, in | not_in | min | max: …}
+  token_price: 0.01             # a price under this share of the median is not a sale
+  bundles: keep                 # keep | drop: parcels sold on one date for one total
+  sheet: null                   # a workbook's sheet; null: the one with the columns needed
+  encoding: null                # of text files, such as cp1250; null: detect it
+  decimal: null                 # point | comma: the decimal mark, where a file does not show it
+  day_first: null               # whether 03/04/2020 is 3 April, where a file does not show it
+
+split:
+  kind: random                  # stratified | random | time | group | spatial
+  by: null                      # the column to stratify (null: the target) or to group by
+  bins: 5                       # inner edges of the strata, right-closed; or a number of quantile bins
+  blocks: 64                    # how many blocks a spatial split cuts the map into
+  test_size: 0.2                # the share held out for the test; 0: cross-validated figures only
+  folds: auto                   # 1 is one validation set; auto: 10 to 1,000 rows, 5 to 60,000, then 1
+
+impute:
+  numbers: median               # median | mean | most_frequent | constant | drop_column | drop_rows | leave
+  categories: constant          # constant | most_frequent | drop_column | drop_rows | leave
+  number_constant: 0            # what `constant` puts in a column of numbers
+  category_constant: (missing)  # what `constant` puts in a column of categories
+  flag: false                   # add a "was missing" column for each column of numbers with gaps
+  columns: []                   # exceptions: {column: …, strategy: …, value: …}
+
+features:
+  ratios: []                    # new columns: {name: …, of: …, per: …}
+  auto_ratios: 0                # also add this many ratios of columns that grow together
+  drop: []                      # columns to drop once the ratios are made
+  neighbours: false             # learn from nearby and comparable sales; needs data.coordinates
+  own_sales: false              # let a home's own earlier sales (by id) be among its neighbours
+  area_premiums: false          # learn what each district, postcode or building adds
+  market_index: false           # bring prices to one date, and estimates back; needs data.date
+
+encode:
+  categories: ordinal           # one_hot | ordinal | target | drop; auto: codes for trees, one-hot for the rest
+  max_one_hot: 30               # the most distinct values that one_hot and auto take
+  above_max: target             # target | ordinal | drop: for columns with more
+  ordered: []                   # ranked values: {columns: […], order: [Po, Fa, TA, Gd, Ex]}
+  columns: []                   # exceptions: {column: …, strategy: …}
+  scale: none                   # standard | robust | none; columns of 0 and 1 made here stay as they are
+
+train:
+  metric: mae                   # rmse | mae | rmsle: what is tuned, blended and ranked by
+  target: none                  # none | log | standard; auto: standard for rmse, else log
+  refit: true                   # the model that ships also learns from the test sales
+
+ranges:
+  level: 0.9                    # the share of prices that should fall between low and high
+
+report:
+  by: Neighborhood              # a column to break the ratio study down by, such as a district
+
+models:                         # any names; `search: {setting: [values]}` tries a grid; the best blend of them competes too
+  tree:                         # too few leaves underfit, and too many overfit
+    kind: decision_tree
+    search: max_leaf_nodes: [5, 25, 50, 100, 250, 500]
+  forest:                       # every pair of these values is tried
+    kind: random_forest
+    n_estimators: 100
+    search: {max_features: [0.3, 0.6], min_samples_leaf: [1, 3]}
+  xgboost:                      # boosted trees that stop when the folds stop improving
+    kind: xgboost
+    learning_rate: 0.05
+    max_depth: 4
+    subsample: 0.8
+    colsample_bynode: 0.3
+    early_stopping_rounds: 30
+
+predict: {}                     # name: {path: …, as_of: …}, a file to price on every run

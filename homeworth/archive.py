@@ -1,0 +1,111 @@
+"""Fitted things as plain data: one zip of JSON, .npy arrays, Parquet and XGBoost's UBJSON."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
+
+from homeworth import limits
+from homeworth.errors import HomeworthError
+from homeworth.files import written_whole
+
+FORMAT_VERSION = 1
+MANIFEST = "homeworth.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, pa.ArrowException, EOFError, RuntimeError, OSError)
+_NONSENSE = (ValueError, KeyError, TypeError, IndexError)
+
+
+class Stored(BaseModel):
+    """Data that can be saved. Its field names are part of the model file's format."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def save(self, path: Path) -> None:
+        with written_whole(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+            content = self.model_dump(context=archive)
+            manifest = json.dumps({"format": FORMAT_VERSION, "content": content})
+            # A ZipInfo has a fixed date, so equal content gives an equal file.
+            archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED)
+
+    @classmethod
+    def open(cls, path: Any) -> Self:
+        if not Path(path).is_file():
+            raise HomeworthError(f"{path} does not exist. `dvc repro` builds it.")
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return cls.model_validate(_content(archive, path), context=archive)
+        except HomeworthError:
+            raise
+        except (*_DAMAGE, *_NONSENSE) as error:
+            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+            message = f"{path} is damaged or is not a homeworth model file ({cause})."
+            raise HomeworthError(message) from error
+
+
+def require(condition: object, what: str) -> None:
+    """Refuse stored data whose shapes or indices do not fit together."""
+    if not condition:
+        raise ValueError(f"{what} do not fit together")
+
+
+def _content(archive: zipfile.ZipFile, path: Path) -> Any:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    limits.enforce(unpacked, limits.UNPACKED_BYTES, str(path), "bytes unpacked")
+    manifest = json.loads(archive.read(MANIFEST))
+    if manifest["format"] > FORMAT_VERSION:
+        raise HomeworthError(
+            f"{path} has format {manifest['format']}, and this homeworth reads up to "
+            f"{FORMAT_VERSION}. Install a newer homeworth."
+        )
+    return manifest["content"]
+
+
+def _member(
+    kind: type, ending: str, write: Callable[[Any, Any], object], read: Callable[[bytes], Any]
+) -> tuple[PlainValidator, PlainSerializer]:
+    """Keep a field as its own file in the zip, with the file's name in the manifest."""
+
+    def load(value: Any, info: Any) -> Any:
+        return value if isinstance(value, kind) else read(info.context.read(value))
+
+    def store(value: Any, info: Any) -> str:
+        name = f"{len(info.context.filelist)}.{ending}"
+        buffer = io.BytesIO()
+        write(buffer, value)
+        info.context.writestr(zipfile.ZipInfo(name), buffer.getbuffer())
+        return name
+
+    return PlainValidator(load), PlainSerializer(store)
+
+
+def _read_array(content: bytes) -> np.ndarray:
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
+    require(dtype.kind in "biuf", "an array and its type")
+    # A view of the bytes, so a false shape cannot make us allocate memory.
+    values = np.frombuffer(content, dtype, offset=stream.tell())
+    return values.reshape(shape, order="F" if by_column else "C")
+
+
+def _read_frame(content: bytes) -> pd.DataFrame:
+    file = pq.ParquetFile(pa.BufferReader(content))
+    limits.enforce(file.metadata.num_rows, limits.ROWS, "a stored table", "rows")
+    return file.read().to_pandas()
+
+
+Array = Annotated[np.ndarray, *_member(np.ndarray, "npy", np.save, _read_array)]
+Frame = Annotated[
+    pd.DataFrame,
+    *_member(pd.DataFrame, "parquet", lambda stream, frame: frame.to_parquet(stream), _read_frame),
+]
+Ubjson = Annotated[bytes, *_member(bytes, "ubj", io.BytesIO.write, bytes)]

@@ -1,0 +1,90 @@
+"""Pictures of what a model has to tell."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from homeworth.charts.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    compact_ticks,
+    labelled_rows,
+    panels,
+    shortened,
+)
+from homeworth.prepare.market import MarketIndex
+from homeworth.sampling.rows import as_years
+
+MOST_BARS = 25
+
+
+def signed_bars(values: pd.Series, title: str) -> Figure:
+    shown = values.head(MOST_BARS)
+    more = f" (the largest {MOST_BARS} of {len(values)})" if len(values) > MOST_BARS else ""
+    figure, axes = labelled_rows(list(shown.index), title + more)
+    axes.barh(range(len(shown)), shown, color=[BLUE if value >= 0 else ORANGE for value in shown])
+    axes.axvline(0, color="black", linewidth=0.6)
+    compact_ticks(axes.xaxis)
+    return figure
+
+
+def learning_curves(name: str, curves: pd.DataFrame, account: dict[str, Any]) -> Figure:
+    figure, (axes,) = panels(1, (6, 3.6))
+    for part in curves.columns[1:]:
+        axes.plot(curves["step"], curves[part], label=part)
+    if stop := account.get("stopping_round"):
+        axes.axvline(stop, color=GREY, linestyle="--", label=f"stops at round {stop}")
+    measure = account.get("curve_metric", "½ MSE").upper()
+    scale = {"log": "log price", "standard": "z-scored price", "none": "price"}[account["scale"]]
+    axes.set(title=name, xlabel="step", ylabel=f"{measure} of the {scale}")
+    compact_ticks(axes.xaxis, axes.yaxis)
+    axes.legend()
+    return figure
+
+
+def search_curves(name: str, curves: dict[str, pd.DataFrame], metric: str) -> Figure:
+    figure, grid = panels(len(curves), (4.4, 3.4))
+    for axes, (setting, curve) in zip(grid, curves.items(), strict=True):
+        for part in ("training", "validation"):
+            axes.plot(curve[part].to_numpy(), "o-", label=part)
+        axes.plot(
+            curve["validation"].argmin(),
+            curve["validation"].min(),
+            "o",
+            markersize=13,
+            fillstyle="none",
+            color="black",
+            label="best",
+        )
+        axes.set_xticks(range(len(curve)), curve["value"], fontsize=9 if len(curve) < 7 else 7)
+        axes.set(title=name, xlabel=setting, ylabel=metric.upper())
+        compact_ticks(axes.yaxis)
+    grid[0].legend()
+    return figure
+
+
+def market_index(index: MarketIndex) -> Figure:
+    figure, (axes,) = panels(1, (5.6, 3.2))
+    years, levels, past = (
+        as_years(index.days),
+        100 * np.exp(index.logs),
+        int((index.days <= index.latest + 1).sum()),
+    )
+    axes.plot(years[:past], levels[:past], label="learned from sales")
+    axes.plot(years[past - 1 : past + 12], levels[past - 1 : past + 12], "--", label="carried on")
+    axes.set(title="Market index; the latest sale is 100", xlabel="year")
+    axes.grid(alpha=0.3)
+    compact_ticks(axes.xaxis, axes.yaxis)
+    axes.legend()
+    return figure
+
+
+def effect(column: str, curve: pd.DataFrame) -> Figure:
+    figure, (axes,) = panels(1, (3.6, 2.6))
+    axes.plot(curve["value"], curve["estimate"], "o-", markersize=3)
+    axes.set(xlabel=shortened(column), ylabel="typical estimate")
+    compact_ticks(axes.xaxis, axes.yaxis, most=4)
+    return figure

@@ -1,0 +1,69 @@
+"""homeworth init"""
+
+import shlex
+from argparse import Namespace
+from pathlib import Path
+
+from homeworth.cli.options import spelling_of
+from homeworth.console import log
+from homeworth.errors import HomeworthError
+from homeworth.params.file import Params
+from homeworth.params.sections import Data, Spelling
+from homeworth.project.creation import (
+    SALES_FOLDER,
+    TO_PRICE_FOLDER,
+    check_destination,
+    create_project,
+)
+from homeworth.project.pipeline import scaffold
+
+
+def run(options: Namespace) -> None:
+    check_destination(options.folder)
+    if options.example:
+        _from_example(options)
+    else:
+        _from_data(options)
+    log.info(
+        f"\nEach decision is a line of params.yaml. Next:\n  cd {shlex.quote(str(options.folder))}\n  dvc repro"
+    )
+
+
+def _from_example(options: Namespace) -> None:
+    for name in ("target", "to_price", "metric", "test_size", *Spelling.keys()):
+        if getattr(options, name) is not None:
+            raise HomeworthError(
+                f"--{name.replace('_', '-')} goes with --data, not with --example."
+            )
+    own = scaffold() / "examples" / f"{options.example}.yaml"
+    params = own if own.exists() else scaffold() / "params.yaml"
+    table = scaffold() / Params.read(params).section(Data).path
+    create_project(options.folder, params.read_text(encoding="utf-8"), {SALES_FOLDER: [table]})
+    log.info(f"Made the {options.example} study in {options.folder}.")
+
+
+def _from_data(options: Namespace) -> None:
+    from homeworth.project.study import plan_study
+    from homeworth.reading.table import Table, files_at
+
+    if options.target is None:
+        raise HomeworthError("--data needs --target, the column that holds the price.")
+    spelling = spelling_of(options)
+    given = Data(path=SALES_FOLDER, target=options.target, **spelling.model_dump())
+    table = Table.read(options.data, spelling, wanted=[options.target])
+    data: dict[str, list[Path]] = {SALES_FOLDER: files_at(options.data)}
+    # The sheet is the one setting that says nothing of how another file is spelled.
+    shared = spelling.model_copy(update={"sheet": None})
+    to_price = Table.read(options.to_price, shared, table.names) if options.to_price else None
+    test_size = 0.2 if options.test_size is None else options.test_size
+    study = plan_study(table, given, options.metric or "rmsle", test_size, to_price)
+    if options.to_price:
+        data[TO_PRICE_FOLDER] = files_at(options.to_price)
+        study.draft.set(
+            "predict.homes", {"path": TO_PRICE_FOLDER, **shared.model_dump(exclude_none=True)}
+        )
+        study.told.append(
+            f"{options.to_price.name} is priced on every run, into data/predictions/homes.csv."
+        )
+    create_project(options.folder, study.draft.text(), data)
+    log.info("\n".join(study.told))

@@ -1,0 +1,120 @@
+"""The command line. Commands import their work only when run, so that --help is instant."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from homeworth import __version__
+from homeworth.console import set_up_process
+from homeworth.errors import one_line_errors
+
+EXAMPLES = ("california", "california-linear", "ames")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    set_up_process()
+    options = _parser().parse_args(arguments)
+    with one_line_errors():
+        import_module(f"homeworth.cli.{options.command}").run(options)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="homeworth", description="Turn a table of property sales into a price model."
+    )
+    parser.add_argument("--version", action="version", version=f"homeworth {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+
+    init = command("init", "make a project for a file of sales, or for a worked study")
+    init.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    source = init.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        "--data",
+        type=_path,
+        metavar="FILE",
+        help="the sales: text, a workbook, Parquet, or a folder of them",
+    )
+    source.add_argument("--example", choices=EXAMPLES, help="a worked study")
+    init.add_argument("--target", metavar="COLUMN", help="the price")
+    init.add_argument(
+        "--to-price",
+        type=_path,
+        metavar="FILE",
+        help="homes to price on every run; columns that they lack are excluded",
+    )
+    init.add_argument(
+        "--metric",
+        choices=("rmsle", "rmse", "mae"),
+        help="what to tune and rank by (default: rmsle)",
+    )
+    init.add_argument(
+        "--test-size",
+        type=float,
+        metavar="SHARE",
+        help="the share of sales held out for the test (default: 0.2)",
+    )
+    _add_spelling(init)
+
+    command("upgrade", "refresh this project's dvc.yaml and stages/ after homeworth changed")
+
+    predict = command("predict", "price every row of a file")
+    _add_valuation(predict, "a .csv, .xlsx or .parquet file")
+    predict.add_argument(
+        "--plain",
+        action="store_true",
+        help="write only the ids and the estimate, under the target's name",
+    )
+
+    explain = command("explain", "write one home's valuation, with reasons and comparable sales")
+    explain.add_argument(
+        "--row",
+        type=int,
+        required=True,
+        metavar="N",
+        help="the home; the first below the header is 1",
+    )
+    _add_valuation(explain, "an .html file")
+    return parser
+
+
+def _add_valuation(command: argparse.ArgumentParser, output: str) -> None:
+    command.add_argument(
+        "file", type=_path, metavar="FILE", help="the homes, with the columns that the model uses"
+    )
+    command.add_argument("-o", "--output", type=_path, required=True, metavar="OUT", help=output)
+    command.add_argument(
+        "--model",
+        type=_path,
+        default=Path("models/model.homeworth"),
+        metavar="PATH",
+        help="default: %(default)s",
+    )
+    command.add_argument(
+        "--as-of",
+        metavar="DATE",
+        help="value on this day, such as 2025-01-01, whatever a row's own date",
+    )
+    command.add_argument(
+        "--level",
+        type=float,
+        metavar="SHARE",
+        help="of the ranges, such as 0.8 (default: the model's)",
+    )
+    _add_spelling(command)
+
+
+def _add_spelling(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("where the file is ambiguous")
+    group.add_argument("--sheet", metavar="NAME", help="the workbook's sheet")
+    group.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1250")
+    group.add_argument("--decimal", choices=("point", "comma"), help="the decimal mark")
+    group.add_argument(
+        "--day-first", action=argparse.BooleanOptionalAction, help="whether 03/04/2020 is 3 April"
+    )
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()

@@ -1,0 +1,9 @@
+"""Options that several commands share."""
+
+from argparse import Namespace
+
+from homeworth.params.sections import Spelling
+
+
+def spelling_of(options: Namespace) -> Spelling:
+    return Spelling(**{name: getattr(options, name) for name in Spelling.keys()})  # noqa: SIM118

@@ -1,0 +1,21 @@
+"""A hash of the library's code, so that outputs of two versions never mix."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def fingerprint() -> str:
+    library = Path(__file__).parent
+    sources = [path for path in library.rglob("*") if path.suffix in (".py", ".html", ".css")]
+    names = sorted(path.relative_to(library).as_posix() for path in sources)
+    # A wheel holds copies of the stages here; a checkout does not.
+    hashes = [
+        name + text_hash(library / name) for name in names if not name.startswith("scaffold/")
+    ]
+    return hashlib.sha256("".join(hashes).encode()).hexdigest()[:16]
+
+
+def text_hash(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""The model kinds, their training over the folds, and the blend."""

@@ -1,0 +1,1 @@
+"""Array arithmetic that both preparation and models use."""

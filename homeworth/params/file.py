@@ -1,0 +1,81 @@
+"""Reading params.yaml one section at a time, so that a stage reads only what it declares."""
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ruamel.yaml import YAML, YAMLError
+
+from homeworth.errors import HomeworthError, did_you_mean
+from homeworth.params.section import Section
+from homeworth.params.sections import SECTIONS, Predict, Seed
+
+S = TypeVar("S", bound=Section)
+TOP_LEVEL = ["seed", *SECTIONS, "models", "predict"]
+
+
+class Params:
+    def __init__(self, values: dict[str, Any]) -> None:
+        self.values = values
+
+    @classmethod
+    def read(cls, path: Path) -> "Params":
+        try:
+            # ruamel reads YAML 1.2 as DVC does: 1e-8 is a number and `no` is a word.
+            values = YAML(typ="safe", pure=True).load(path.read_text(encoding="utf-8"))
+        except (YAMLError, UnicodeDecodeError) as error:
+            raise HomeworthError(f"{path} is not valid YAML in UTF-8: {error}") from None
+        if not isinstance(values, dict):
+            raise HomeworthError(f"{path} must be a set of keys and values.")
+        return cls(values)
+
+    def section(self, kind: type[S]) -> S:
+        name = kind.__name__.lower()
+        return kind.parse(self.values.get(name), name)
+
+    @property
+    def seed(self) -> int:
+        return Seed.parse({"seed": self.values.get("seed")}, "params").seed
+
+    def model(self, name: str) -> Any:
+        return self._entries("models")[name]
+
+    def model_names(self) -> list[str]:
+        names = list(self._entries("models"))
+        if not names:
+            raise HomeworthError("models is empty. Add one, such as `ridge: {kind: ridge}`.")
+        if "blend" in names:
+            raise HomeworthError("models.blend: that name is taken by the blend of all models.")
+        return names
+
+    def file_to_price(self, name: str) -> Predict:
+        return Predict.parse(self._entries("predict")[name], f"predict.{name}")
+
+    def check(self) -> None:
+        """Check all but the models' own settings."""
+        for name in self.values:
+            if name not in TOP_LEVEL:
+                raise HomeworthError(f"{name} is not a known key. {did_you_mean(name, TOP_LEVEL)}")
+        for name in TOP_LEVEL:
+            if name not in self.values:
+                raise HomeworthError(
+                    f"params.yaml has no `{name}`. Write `{name}: {{}}` for the defaults."
+                )
+        _ = self.seed
+        for kind in SECTIONS.values():
+            self.section(kind)
+        for name in self._entries("predict"):
+            self.file_to_price(name)
+
+    def _entries(self, section: str) -> dict[str, Any]:
+        entries = self.values.get(section)
+        if not isinstance(entries, dict):
+            raise HomeworthError(f"{section} must be a set of named entries.")
+        for name in entries:
+            # The name becomes part of a stage's name, a command and a path.
+            if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII):
+                raise HomeworthError(
+                    f"{section}.{name}: a name starts with a letter, and holds only letters, "
+                    "digits, _ and -."
+                )
+        return entries

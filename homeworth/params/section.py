@@ -1,0 +1,102 @@
+"""The base of every params section, and errors that name the key."""
+
+import json
+import typing
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+
+from homeworth.errors import HomeworthError, did_you_mean
+
+# YAML reads a column called 2020 as a number.
+Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
+Count = Annotated[int, Field(ge=1)]
+Whole = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(gt=0, le=1)]
+
+_TYPE_WORDS = {
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "text",
+    "boolean": "true or false",
+    "null": "null",
+}
+_BOUND_WORDS = {
+    "minimum": "of at least",
+    "exclusiveMinimum": "above",
+    "maximum": "up to",
+    "exclusiveMaximum": "below",
+}
+
+
+def key(default: Any, comment: str, **options: Any) -> Any:
+    """A key with its default, and the comment that params.yaml and the reference show."""
+    return Field(default, description=comment, **options)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        strict=True, extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
+    )
+
+    @classmethod
+    def keys(cls) -> dict[str, FieldInfo]:
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    @classmethod
+    def parse(cls, values: object, path: str) -> Self:
+        try:
+            return cls.model_validate({} if values is None else values)
+        except ValidationError as error:
+            # A misspelt key also shows as a missing one, and the spelling is the cause.
+            first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+            raise HomeworthError(_explain(cls, values, path, first["loc"], first)) from None
+
+
+def allowed(field: FieldInfo) -> str:
+    """What a key takes, in words."""
+    return _in_words(TypeAdapter(field.rebuild_annotation()).json_schema())
+
+
+def entry_type(field: FieldInfo) -> type[Section] | None:
+    """The section that a key holds a list of, if it does."""
+    for inner in typing.get_args(field.annotation):
+        if isinstance(inner, type) and issubclass(inner, Section):
+            return inner
+    return None
+
+
+def _explain(section: type[Section], values: Any, path: str, place: Any, error: Any) -> str:
+    if not isinstance(values, dict):
+        return f"{path} must be a set of keys and values; got {_shown(values)}."
+    if not place:
+        return f"{path}: {error['ctx']['error']}."
+    name, keys = place[0], section.keys()
+    if name not in keys:
+        return f"{path}.{name} is not a known key. {did_you_mean(name, keys)}"
+    if name not in values:
+        return f"{path}.{name} is missing."
+    value, entry = values[name], entry_type(keys[name])
+    if entry and len(place) > 1:
+        return _explain(entry, value[place[1]], f"{path}.{name}[{place[1]}]", place[2:], error)
+    return f"{path}.{name} must be {allowed(keys[name])}; got {_shown(value)}."
+
+
+def _shown(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _in_words(schema: dict[str, Any]) -> str:
+    if "anyOf" in schema:
+        return ", or ".join(_in_words(option) for option in schema["anyOf"])
+    if "enum" in schema or "const" in schema:
+        return " | ".join(schema.get("enum") or [schema["const"]])
+    if schema.get("type") == "array":
+        return f"a list (each {_in_words(schema['items'])})"
+    bounds = [
+        f"{words} {schema[name]:.10g}" for name, words in _BOUND_WORDS.items() if name in schema
+    ]
+    return " ".join([_TYPE_WORDS.get(schema.get("type", ""), "a set of keys and values"), *bounds])

@@ -1,0 +1,180 @@
+"""Every key of params.yaml outside `models`, with its default and its comment."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from homeworth.params.section import Count, Name, Section, Whole, key
+
+Metric = Literal["rmse", "mae", "rmsle"]
+TargetScale = Literal["auto", "none", "log", "standard"]
+Units = Literal["degrees", "metres", "feet"]
+NumberFill = Literal[
+    "median", "mean", "most_frequent", "constant", "drop_column", "drop_rows", "leave"
+]
+LabelFill = Literal["constant", "most_frequent", "drop_column", "drop_rows", "leave"]
+Encoding = Literal["auto", "one_hot", "ordinal", "target", "drop"]
+Cell = bool | int | float | str
+
+
+class Seed(Section):
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = key(42, "fixes every random choice")
+
+
+class KeepRule(Section):
+    column: Name = key(..., "the column to test")
+    among: list[Cell | None] | None = key(None, "keep these values; null is a gap", alias="in")
+    not_in: list[Cell | None] | None = key(None, "drop these values")
+    min: float | str | None = key(None, "keep from this number, or quoted date, on")
+    max: float | str | None = key(None, "keep up to this number, or quoted date")
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Self:
+        if (self.among, self.not_in, self.min, self.max) == (None, None, None, None):
+            raise ValueError("a rule needs one of in, not_in, min and max")
+        return self
+
+
+class Spelling(Section):
+    sheet: Name | None = key(None, "a workbook's sheet; null: the one with the columns needed")
+    encoding: str | None = key(None, "of text files, such as cp1250; null: detect it")
+    decimal: Literal["point", "comma"] | None = key(
+        None, "point | comma: the decimal mark, where a file does not show it"
+    )
+    day_first: bool | None = key(
+        None, "whether 03/04/2020 is 3 April, where a file does not show it"
+    )
+
+
+class Data(Spelling):
+    path: str = key("data/raw", "a file, or a folder of files with the same columns")
+    target: Name = key("price", "the price")
+    id: list[Name] = key([], "copied to the output, never learned from")
+    date: Name | None = key(None, "the day of sale")
+    coordinates: Annotated[list[Name], Field(max_length=2)] | None = key(
+        None, "[latitude, longitude], or [x, y]"
+    )
+    coordinate_units: Units = key("degrees", "degrees | metres | feet")
+    categories: list[Name] = key([], "numbers that are really labels, such as postcodes")
+    use: Literal["all"] | list[Name] = key("all", "or a list of the columns to learn from")
+    exclude: list[Name] = key([], "columns never to learn from")
+    trust: list[Name] = key([], "columns that look like leaks but are known before the sale")
+    keep: list[KeepRule] = key([], "row filters: {column: …, in | not_in | min | max: …}")
+    token_price: Annotated[float, Field(ge=0, lt=1)] = key(
+        0.01, "a price under this share of the median is not a sale"
+    )
+    bundles: Literal["keep", "drop"] = key(
+        "keep", "keep | drop: parcels sold on one date for one total"
+    )
+
+    @model_validator(mode="after")
+    def _has_both_coordinates(self) -> Self:
+        if self.coordinates and len(self.coordinates) == 1:
+            raise ValueError("coordinates needs two columns")
+        return self
+
+
+class Split(Section):
+    kind: Literal["stratified", "random", "time", "group", "spatial"] = key(
+        "stratified", "stratified | random | time | group | spatial"
+    )
+    by: Name | None = key(None, "the column to stratify (null: the target) or to group by")
+    bins: Annotated[int, Field(ge=1, le=100)] | list[float] = key(
+        5, "inner edges of the strata, right-closed; or a number of quantile bins"
+    )
+    blocks: Annotated[int, Field(ge=2)] = key(
+        64, "how many blocks a spatial split cuts the map into"
+    )
+    test_size: Annotated[float, Field(ge=0, lt=1)] = key(
+        0.2, "the share held out for the test; 0: cross-validated figures only"
+    )
+    folds: Literal["auto"] | Annotated[int, Field(ge=1, le=100)] = key(
+        "auto", "1 is one validation set; auto: 10 to 1,000 rows, 5 to 60,000, then 1"
+    )
+
+
+class ImputeRule(Section):
+    column: Name = key(..., "the column")
+    strategy: NumberFill = key("constant", "as under numbers or categories")
+    value: float | str | None = key(None, "the constant; null: the section's")
+
+
+class Impute(Section):
+    numbers: NumberFill = key(
+        "median", "median | mean | most_frequent | constant | drop_column | drop_rows | leave"
+    )
+    categories: LabelFill = key(
+        "constant", "constant | most_frequent | drop_column | drop_rows | leave"
+    )
+    number_constant: float = key(0, "what `constant` puts in a column of numbers")
+    category_constant: Name = key("(missing)", "what `constant` puts in a column of categories")
+    flag: bool = key(True, 'add a "was missing" column for each column of numbers with gaps')
+    columns: list[ImputeRule] = key([], "exceptions: {column: …, strategy: …, value: …}")
+
+
+class Ratio(Section):
+    name: Name = key(..., "the new column")
+    of: Name = key(..., "the numerator")
+    per: Name = key(..., "the denominator")
+
+
+class Features(Section):
+    ratios: list[Ratio] = key([], "new columns: {name: …, of: …, per: …}")
+    auto_ratios: Whole = key(0, "also add this many ratios of columns that grow together")
+    drop: list[Name] = key([], "columns to drop once the ratios are made")
+    neighbours: bool = key(True, "learn from nearby and comparable sales; needs data.coordinates")
+    own_sales: bool = key(False, "let a home's own earlier sales (by id) be among its neighbours")
+    area_premiums: bool = key(True, "learn what each district, postcode or building adds")
+    market_index: bool = key(True, "bring prices to one date, and estimates back; needs data.date")
+
+
+class Order(Section):
+    columns: list[Name] = key(..., "the columns that share this order")
+    order: list[Cell] = key(..., "their values, lowest first")
+
+
+class EncodeRule(Section):
+    column: Name = key(..., "the column")
+    strategy: Encoding = key(..., "as under categories; the limit on one-hot does not apply")
+
+
+class Encode(Section):
+    categories: Encoding = key(
+        "auto", "one_hot | ordinal | target | drop; auto: codes for trees, one-hot for the rest"
+    )
+    max_one_hot: Count = key(30, "the most distinct values that one_hot and auto take")
+    above_max: Literal["target", "ordinal", "drop"] = key(
+        "target", "target | ordinal | drop: for columns with more"
+    )
+    ordered: list[Order] = key([], "ranked values: {columns: […], order: [Po, Fa, TA, Gd, Ex]}")
+    columns: list[EncodeRule] = key([], "exceptions: {column: …, strategy: …}")
+    scale: Literal["standard", "robust", "none"] = key(
+        "standard", "standard | robust | none; columns of 0 and 1 made here stay as they are"
+    )
+
+
+class Train(Section):
+    metric: Metric = key("rmse", "rmse | mae | rmsle: what is tuned, blended and ranked by")
+    target: TargetScale = key("auto", "none | log | standard; auto: standard for rmse, else log")
+    refit: bool = key(True, "the model that ships also learns from the test sales")
+
+
+class Ranges(Section):
+    level: Annotated[float, Field(ge=0.5, le=0.99)] = key(
+        0.9, "the share of prices that should fall between low and high"
+    )
+
+
+class Report(Section):
+    by: Name | None = key(None, "a column to break the ratio study down by, such as a district")
+
+
+class Predict(Spelling):
+    path: str = key(..., "the file to price")
+    as_of: str | None = key(None, 'value every row on this day, in quotes: "2025-01-01"')
+
+
+SECTIONS: dict[str, type[Section]] = {
+    section.__name__.lower(): section
+    for section in (Data, Split, Impute, Features, Encode, Train, Ranges, Report)
+}

@@ -1,0 +1,75 @@
+"""Writing a params.yaml in which every key has its comment."""
+
+import io
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from homeworth.params.sections import SECTIONS, Seed, Spelling
+
+COMMENT_COLUMN = 32
+_HEADER = "# Edit a value, then run `dvc repro`; or try one with `dvc exp run -S key=value`."
+_INTRODUCTIONS = {
+    "models": "any names; `search: {setting: [values]}` tries a grid; the best blend of them competes too",
+    "predict": "name: {path: …, as_of: …}, a file to price on every run",
+}
+
+
+@dataclass
+class Draft:
+    """Values that differ from the defaults, and remarks by dotted key or by `key[item]`."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    remarks: dict[str, str] = field(default_factory=dict)
+    # Lines to offer, commented out, under a key.
+    offers: dict[str, list[str]] = field(default_factory=dict)
+
+    def set(self, key: str, value: Any) -> None:
+        section, name = key.split(".")
+        self.values.setdefault(section, {})[name] = value
+
+    def text(self) -> str:
+        seed = Seed.keys()["seed"]
+        parts = [_HEADER, _line(f"seed: {seed.default}", seed.description)]
+        parts += [self.section_text(name) for name in (*SECTIONS, *_INTRODUCTIONS)]
+        return "\n\n".join(parts) + "\n"
+
+    def section_text(self, section: str) -> str:
+        values = self.values.get(section, {})
+        if section in _INTRODUCTIONS:
+            lines = [_line(f"{section}:{'' if values else ' {}'}", _INTRODUCTIONS[section])]
+            for name, entry in values.items():
+                lines.append(_line(f"  {name}:", self.remarks.get(f"{section}.{name}")))
+                lines += [f"    {setting}: {inline(value)}" for setting, value in entry.items()]
+            return "\n".join(lines)
+        lines, keys = [f"{section}:"], SECTIONS[section].keys()
+        for name in sorted(keys, key=lambda name: name in Spelling.keys()):
+            key, value = f"{section}.{name}", values.get(name, keys[name].default)
+            remarks = (
+                [self.remarks.get(f"{key}[{item}]") for item in value]
+                if isinstance(value, list)
+                else []
+            )
+            if any(remarks):
+                lines.append(_line(f"  {name}:", keys[name].description))
+                lines += [
+                    _line(f"    - {inline(item)}", remark)
+                    for item, remark in zip(value, remarks, strict=True)
+                ]
+            else:
+                lines.append(_line(f"  {name}: {inline(value)}", keys[name].description))
+            lines += [f"  # {' '.join(offer.split())}" for offer in self.offers.get(key, [])]
+        return "\n".join(lines)
+
+
+def inline(value: Any) -> str:
+    yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width = True, 1_000_000
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump([value], stream)
+    return stream.getvalue().strip()[1:-1]
+
+
+def _line(text: str, comment: str | None) -> str:
+    return f"{text:<{COMMENT_COLUMN - 2}}  # {' '.join(comment.split())}" if comment else text

@@ -1,0 +1,1 @@
+"""The steps from a typed table to the numbers that models read."""

@@ -1,0 +1,135 @@
+"""Features from neighbouring sales, and from the comparable ones among them."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from homeworth.archive import Array, Stored, require
+from homeworth.numerics.blocks import cores, in_blocks
+from homeworth.prepare.hedonic import Appraisal, Surroundings
+from homeworth.prepare.nearby import Found, MapInTraining, SaleMap
+from homeworth.reading.dates import DAYS_PER_YEAR
+from homeworth.sampling.rows import Facts
+
+RINGS = (3, 8, 20, 64)
+SURROUNDING_SALES = 8
+DISTANCE = "distance to nearest 8"
+SCATTER = "scatter of nearby premiums"
+LOCAL = "value by comparables"
+
+
+class Neighbours(Stored):
+    """Each mapped sale's log price at the latest date, and what its traits leave unexplained."""
+
+    map: SaleMap
+    level: Array
+    premium: Array
+    traits: Array
+    trait_names: list[str]
+    dated: bool
+    # The usual distance between neighbours, which makes every weight free of units.
+    usual_km: float
+
+    @model_validator(mode="after")
+    def _one_entry_a_sale(self) -> Self:
+        count = len(self.map.points)
+        require(self.level.shape == self.premium.shape == (count,), "sales and prices")
+        require(self.traits.shape == (len(self.trait_names), count), "sales and traits")
+        return self
+
+    def features(
+        self, facts: Facts, own: Appraisal, near: Callable[[slice, int], Found] | None = None
+    ) -> dict[str, np.ndarray]:
+        search = near or (lambda rows, count: self.map.near(facts.take(rows), count))
+        names: list[str] = []
+
+        def summarise(rows: slice) -> np.ndarray:
+            found = search(rows, RINGS[-1])
+            columns = self._summary(found, own.value[rows], own.traits[rows], facts.day[rows])
+            names[:] = columns
+            block = np.column_stack(list(columns.values())).astype(np.float32)
+            block[np.isinf(found.km[:, 0])] = np.nan
+            return block
+
+        matrix = in_blocks(summarise, len(own.value), size=2048, threads=cores())
+        return {name: matrix[:, at].copy() for at, name in enumerate(names)}
+
+    def _summary(
+        self, found: Found, value: np.ndarray, traits: np.ndarray, day: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        seen = np.isfinite(found.km)
+        km = np.where(seen, found.km, 0).astype(np.float32)
+        level, premium = self.level[found.sales], self.premium[found.sales]
+        closeness = seen / (km + np.float32(0.3 * self.usual_km))
+        columns = {}
+        for ring in RINGS:
+            weights = closeness[:, :ring]
+            columns[f"price of nearest {ring}"] = _mean(level[:, :ring], weights)
+            columns[f"premium of nearest {ring}"] = _mean(premium[:, :ring], weights)
+            columns[f"distance to nearest {ring}"] = np.log(
+                _mean(km[:, :ring], seen[:, :ring]) + 0.05 * self.usual_km
+            )
+        columns["value by nearest 8"] = value + columns["premium of nearest 8"]
+        wide = columns[f"premium of nearest {RINGS[-1]}"]
+        columns[SCATTER] = _mean(np.abs(premium - wide[:, None]), closeness)
+
+        unlikeness = np.zeros_like(km)
+        for name, own, theirs in zip(self.trait_names, traits.T, self.traits, strict=True):
+            gaps = own[:, None] - theirs[found.sales]
+            columns[f"{name} against neighbours"] = _mean(gaps, closeness)
+            unlikeness += gaps**2
+        unlikeness /= _mean(unlikeness, seen)[:, None] + np.float32(1e-9)
+        alike = closeness / (0.2 + unlikeness)
+        columns["premium of comparables"] = _mean(premium, alike)
+        columns[LOCAL] = value + _mean(premium, alike**2)
+        columns["price of comparables"] = _mean(level, alike**2)
+
+        here = seen & (km == 0)
+        columns["sales at this address"] = np.log1p(here.sum(axis=1))
+        columns["premium at this address"] = ((premium - wide[:, None]) * here).sum(axis=1) / (
+            here.sum(axis=1) + 1
+        )
+        if self.dated:
+            years = np.nan_to_num(np.abs(day[:, None] - self.map.turn[found.sales]) / DAYS_PER_YEAR)
+            columns["premium of recent neighbours"] = _mean(premium, closeness / (0.5 + years) ** 2)
+        return columns
+
+
+def fit_neighbours(
+    training: MapInTraining, level: np.ndarray, own: Appraisal, trait_names: list[str]
+) -> Neighbours:
+    sample = training.near(slice(None, None, len(level) // 2_000 + 1), SURROUNDING_SALES).km
+    apart = sample[np.isfinite(sample) & (sample > 0)]
+    rows = training.rows
+    return Neighbours(
+        map=training.map,
+        level=level[rows].astype(np.float32),
+        premium=(level - own.value)[rows].astype(np.float32),
+        traits=np.ascontiguousarray(own.traits[rows].T),
+        trait_names=trait_names,
+        dated=bool(np.isfinite(training.facts.day).any()),
+        usual_km=float(np.median(apart)) if len(apart) else 1.0,
+    )
+
+
+def map_surroundings(training: MapInTraining) -> Surroundings:
+    from scipy.sparse import csr_array
+
+    count = len(training.parts)
+
+    def nearest(rows: slice) -> np.ndarray:
+        found = training.near(rows, SURROUNDING_SALES)
+        return np.where(np.isfinite(found.km), training.rows[found.sales], -1)
+
+    sales = in_blocks(nearest, count, threads=cores())
+    seen = sales >= 0
+    shares = (seen / np.maximum(seen.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+    starts = np.arange(count + 1) * SURROUNDING_SALES
+    means = csr_array((shares.ravel(), np.maximum(sales, 0).ravel(), starts), shape=(count, count))
+    return lambda values: means @ values
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (values * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-30)

@@ -1,0 +1,1 @@
+"""Making and upgrading a user's project."""

@@ -1,0 +1,1 @@
+"""The evaluation of a study, and the pages that present it."""

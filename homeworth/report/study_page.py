@@ -1,0 +1,108 @@
+"""The whole study on one page."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from homeworth.charts import errors, models
+from homeworth.charts.canvas import as_data_uri
+from homeworth.report.pages import render
+from homeworth.scoring.metrics import floored
+from homeworth.scoring.ratio_study import GOOD
+from homeworth.valuation.model import Model
+
+MOST_IMPORTANT = 15
+MAIN_COLUMNS = 6
+WORST_MISSES = 10
+STATISTICS = {
+    "median_ratio": ("Median ratio", "estimate over price, for the middle sale", 3),
+    "cod": ("COD", "how far ratios scatter around their median, in %", 1),
+    "prd": ("PRD", "above 1 when cheap homes are valued high beside dear ones", 3),
+    "prb": ("PRB", "the change in the ratio each time value doubles", 3),
+    "mki": ("MKI", "below 1 when estimates are more even than prices", 3),
+    "ppe10": ("PPE10", "the share of estimates within 10%", 3),
+    "ppe20": ("PPE20", "the share of estimates within 20%", 3),
+    "fsd": ("FSD", "the standard deviation of the ratios", 3),
+}
+
+
+def study_page(
+    model: Model,
+    judged: pd.DataFrame,
+    homes: pd.DataFrame,
+    account: dict[str, Any],
+    findings: dict[str, Any],
+    tables: dict[str, pd.DataFrame],
+) -> str:
+    """`judged` and `homes` are the test sales or, without any, the cross-validated ones."""
+    schema, index = model.sales.columns, model.preparation.features.index
+    prices = judged["price"].to_numpy()
+    ratios = floored(judged["estimate"].to_numpy(), prices) / prices
+    importance = model.importance()
+    main = [
+        name
+        for name in importance["column"]
+        if name in {*model.sales.extremes, *model.sales.levels}
+    ]
+    worst = np.argsort(-np.abs(np.log(ratios)), kind="stable")[:WORST_MISSES]
+    rows = "test sales" if account["rows"]["test"] else "out of fold"
+    scatter = errors.estimate_against_price(
+        prices, judged[["estimate"]].set_axis([model.about["best"]], axis=1), rows, size=4.4
+    )
+    has_places = schema.coordinates and homes[schema.coordinate_names[0]].notna().any()
+    return render(
+        "study.html",
+        info=model.info,
+        account=account,
+        findings=findings,
+        schema=schema,
+        part="test" if account["rows"]["test"] else "cv",
+        judged_count=len(judged),
+        typical_miss=np.median(np.abs(ratios - 1)),
+        typical_amount=np.median(np.abs(judged["estimate"] - prices)),
+        baseline_rule=judged.attrs["baseline"],
+        baseline_miss=np.median(np.abs(judged["baseline"] / prices - 1)),
+        leaderboard=tables["leaderboard"].to_dict("records"),
+        coverage=_by_grouping(tables["coverage"]),
+        study={by: _by_group(lines) for by, lines in _by_grouping(tables["ratio_study"]).items()},
+        statistics=STATISTICS,
+        good=GOOD,
+        scatter=as_data_uri(scatter),
+        error_map=as_data_uri(errors.error_map(schema, homes, ratios)) if has_places else None,
+        market=as_data_uri(models.market_index(index)) if index else None,
+        importance=importance.head(MOST_IMPORTANT).to_dict("records"),
+        effects=[_effect(model, name) for name in main[:MAIN_COLUMNS]],
+        shown_columns=[*schema.ids[:1], *([schema.date.name] if schema.date else []), *main[:3]],
+        worst=[
+            {
+                "row": judged.index[at] + 1,
+                "figures": judged.iloc[at].to_dict(),
+                "ratio": ratios[at],
+                "cells": homes.iloc[at].to_dict(),
+            }
+            for at in worst
+        ],
+    )
+
+
+def _by_grouping(table: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    return {by: lines.to_dict("records") for by, lines in table.groupby("by", sort=False)}
+
+
+def _by_group(lines: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    groups: dict[str, dict[str, Any]] = {}
+    for line in lines:
+        groups.setdefault(line["group"], {"sales": line["sales"]})[line["statistic"]] = line
+    return groups
+
+
+def _effect(model: Model, name: str) -> dict[str, Any]:
+    curve = model.effect(name)
+    if name in model.sales.levels:
+        return {
+            "column": name,
+            "picture": None,
+            "bars": curve.sort_values("estimate", ascending=False).to_dict("records"),
+        }
+    return {"column": name, "picture": as_data_uri(models.effect(name, curve)), "bars": []}

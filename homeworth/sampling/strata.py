@@ -1,0 +1,42 @@
+"""The bands that a stratified split keeps in proportion."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from homeworth.errors import HomeworthError
+
+# Rarer categories are pooled, so that a stratum never names a single sale.
+FEWEST_IN_CATEGORY = 5
+
+
+def cut_strata(values: np.ndarray | pd.Categorical, bins: int | list[float]) -> pd.Categorical:
+    if isinstance(values, pd.Categorical):
+        counts = values.value_counts()
+        common = values.set_categories(sorted(counts.index[counts >= FEWEST_IN_CATEGORY]))
+        codes, names = common.codes, list(common.categories)
+    else:
+        known = np.isfinite(values)
+        if isinstance(bins, int):
+            shares = np.arange(1, bins) / bins
+            bins = list(np.unique(np.quantile(values[known], shares))) if known.any() else []
+        elif any(lower >= upper for lower, upper in pairwise(bins)):
+            raise HomeworthError(f"split.bins must rise from each edge to the next; got {bins}.")
+        codes = np.where(known, np.searchsorted(bins, values), -1)
+        edges = [f"{edge:,.10g}" for edge in bins]
+        between = [f"{lower} to {upper}" for lower, upper in pairwise(edges)]
+        names = [f"up to {edges[0]}", *between, f"over {edges[-1]}"] if edges else ["all"]
+    labels = np.array([*names, "(other)"], dtype=object)
+    strata = pd.Categorical(labels[codes], categories=list(dict.fromkeys(labels)))
+    return strata.remove_unused_categories()
+
+
+def stratum_shares(strata: pd.Series, is_test: pd.Series) -> pd.DataFrame:
+    parts = {"whole": strata, "train": strata[~is_test], "test": strata[is_test]}
+    shares = {
+        name: rows.value_counts(normalize=True, sort=False)
+        for name, rows in parts.items()
+        if len(rows)
+    }
+    return pd.DataFrame(shares).rename_axis("stratum").reset_index()

@@ -1,0 +1,1 @@
+"""Statistics of estimates against prices, and the leak scan."""

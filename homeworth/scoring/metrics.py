@@ -1,0 +1,80 @@
+"""Errors of estimates against prices, in the price's own units."""
+
+import numpy as np
+
+from homeworth.params.sections import Metric
+
+FLOOR_SHARE = 0.01
+NORMAL_95 = 1.959964
+
+
+def floored(estimates: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """An estimate of zero or less has no log, so it counts as a hundredth of the median price."""
+    return np.where(estimates > 0, estimates, FLOOR_SHARE * np.median(prices))
+
+
+def losses(metric: Metric, prices: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    if metric == "rmsle":
+        return np.log(floored(estimates, prices) / prices) ** 2
+    return np.abs(estimates - prices) if metric == "mae" else (estimates - prices) ** 2
+
+
+def error(metric: Metric, prices: np.ndarray, estimates: np.ndarray) -> float:
+    mean = losses(metric, prices, estimates).mean()
+    return float(mean if metric == "mae" else np.sqrt(mean))
+
+
+def fold_errors(
+    metric: Metric, prices: np.ndarray, estimates: np.ndarray, fold: np.ndarray
+) -> np.ndarray:
+    return np.array(
+        [error(metric, prices[fold == each], estimates[fold == each]) for each in np.unique(fold)]
+    )
+
+
+def all_metrics(
+    prices: np.ndarray, estimates: np.ndarray, fold: np.ndarray | None = None
+) -> dict[str, float]:
+    """With `fold`, the mean of each fold's figures. One that has no value is NaN."""
+    fold = np.zeros(len(prices)) if fold is None else fold
+    each = [
+        _metrics(prices[fold == number], estimates[fold == number]) for number in np.unique(fold)
+    ]
+    means = {name: float(np.mean([figures[name] for figures in each])) for name in each[0]}
+    return {**means, "goodness_of_fit": np.sqrt(means["r2"]) if means["r2"] >= 0 else np.nan}
+
+
+def influences(
+    metric: Metric, prices: np.ndarray, estimates: np.ndarray, fold: np.ndarray
+) -> np.ndarray:
+    """Each row's pull on the mean of the fold errors (the delta method)."""
+    pulls, numbers = np.zeros(len(prices)), np.unique(fold)
+    for rows in (fold == number for number in numbers):
+        loss = losses(metric, prices[rows], estimates[rows])
+        slope = 1 if metric == "mae" else 0.5 / (np.sqrt(loss.mean()) or 1)
+        pulls[rows] = slope * (loss - loss.mean()) / len(loss) / len(numbers)
+    return pulls
+
+
+def margin(pulls: np.ndarray, unit: np.ndarray) -> float:
+    """Half the width of a 95% interval, with the rows of one unit taken as one observation."""
+    totals = np.bincount(np.unique(unit, return_inverse=True)[1], pulls)
+    return NORMAL_95 * float(np.sqrt((totals**2).sum()))
+
+
+def interval_score(prices: np.ndarray, low: np.ndarray, high: np.ndarray, level: float) -> float:
+    """Winkler's score: the width, plus a penalty for how far a price falls outside."""
+    outside = np.maximum(low - prices, 0) + np.maximum(prices - high, 0)
+    return float(np.mean(high - low + 2 * outside / (1 - level)))
+
+
+def _metrics(prices: np.ndarray, estimates: np.ndarray) -> dict[str, float]:
+    mse = float(np.mean((estimates - prices) ** 2))
+    return {
+        "rmse": np.sqrt(mse),
+        "mae": error("mae", prices, estimates),
+        "rmsle": error("rmsle", prices, estimates),
+        "r2": 1 - mse / prices.var() if np.ptp(prices) else np.nan,
+        "mdape": float(np.median(np.abs(estimates / prices - 1))),
+        "mse": mse,
+    }

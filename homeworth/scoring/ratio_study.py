@@ -1,0 +1,77 @@
+"""The assessor's statistics of estimate over price, as in the IAAO's standard on ratio studies."""
+
+import numpy as np
+import pandas as pd
+
+GOOD = {
+    "median_ratio": (0.90, 1.10),
+    "cod": (5.0, 15.0),
+    "prd": (0.98, 1.03),
+    "prb": (-0.05, 0.05),
+    "mki": (0.95, 1.05),
+}
+RESAMPLES = 200
+LARGEST_RESAMPLE = 2_000
+# A group with fewer sales has no stable figures, and would come close to showing single ones.
+FEWEST_SALES = 10
+
+
+def ratio_statistics(prices: np.ndarray, estimates: np.ndarray) -> dict[str, np.ndarray]:
+    """Along the last axis, so that many resamples are one call."""
+    ratios = estimates / prices
+    median = np.median(ratios, axis=-1, keepdims=True)
+    relative = ratios / median - 1
+    # The rounding keeps a miss of exactly 10% inside, which 1.1 - 1 would not.
+    misses = np.abs(ratios - 1).round(12)
+    order = np.argsort(prices, axis=-1, kind="stable")
+    with np.errstate(all="ignore"):
+        value = np.log2((estimates / median + prices) / 2)
+        value -= value.mean(axis=-1, keepdims=True)
+        return {
+            "median_ratio": median[..., 0],
+            "cod": 100 * np.abs(relative).mean(axis=-1),
+            "prd": ratios.mean(axis=-1) / (estimates.sum(axis=-1) / prices.sum(axis=-1)),
+            "prb": (value * relative).sum(axis=-1) / (value**2).sum(axis=-1),
+            "mki": _gini(estimates, order) / _gini(prices, order),
+            "ppe10": (misses <= 0.1).mean(axis=-1),
+            "ppe20": (misses <= 0.2).mean(axis=-1),
+            "fsd": ratios.std(axis=-1, ddof=1),
+        }
+
+
+def with_intervals(prices: np.ndarray, estimates: np.ndarray, seed: int) -> pd.DataFrame:
+    """Each statistic with its 95% bootstrap interval."""
+    size = min(len(prices), LARGEST_RESAMPLE)
+    draws = np.random.default_rng(seed).integers(len(prices), size=(RESAMPLES, size))
+    resampled, lines = ratio_statistics(prices[draws], estimates[draws]), []
+    for name, value in ratio_statistics(prices, estimates).items():
+        finite = resampled[name][np.isfinite(resampled[name])]
+        ends = np.quantile(finite, [0.025, 0.975]) if len(finite) else np.full(2, np.nan)
+        # Smaller resamples scatter more, by the root of the ratio of the sizes.
+        low, high = value + (ends - value) * np.sqrt(size / len(prices))
+        lines.append({"statistic": name, "value": float(value), "low": low, "high": high})
+    return pd.DataFrame(lines).replace([np.inf, -np.inf], np.nan)
+
+
+def ratio_study(
+    prices: np.ndarray, estimates: np.ndarray, groupings: dict[str, pd.Categorical], seed: int
+) -> pd.DataFrame:
+    parts = [("all", "all", np.ones(len(prices), dtype=bool))]
+    for by, groups in groupings.items():
+        members = ((str(name), groups.codes == code) for code, name in enumerate(groups.categories))
+        parts += [(by, name, rows) for name, rows in members if rows.sum() >= FEWEST_SALES]
+    study = pd.concat(
+        with_intervals(prices[rows], estimates[rows], seed).assign(
+            by=by, group=name, sales=rows.sum()
+        )
+        for by, name, rows in parts
+    )
+    return study[["by", "group", "sales", "statistic", "value", "low", "high"]]
+
+
+def _gini(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    count = values.shape[-1]
+    ranks = 2 * np.arange(1, count + 1) - count - 1
+    return (np.take_along_axis(values, order, -1) * ranks).sum(axis=-1) / (
+        count * values.sum(axis=-1)
+    )

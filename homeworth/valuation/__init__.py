@@ -1,0 +1,1 @@
+"""The model file and what it answers: estimates, ranges, reasons and comparables."""

@@ -1,0 +1,84 @@
+"""What a reader should know before relying on a row's estimate."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from homeworth.prepare.levels import UNSEEN
+from homeworth.reading.dates import DAYS_PER_YEAR
+from homeworth.sampling.rows import Rows
+from homeworth.valuation.sales import KnownSales
+
+WELL_PAST_DAYS = 183
+# Above this share, a blank is a category's ordinary value, as "no alley" is.
+ORDINARY_GAPS = 0.4
+
+
+def notes_on(
+    rows: Rows, unreadable: dict[str, np.ndarray], estimates: np.ndarray, sales: KnownSales
+) -> list[str]:
+    notes: dict[int, list[str]] = defaultdict(list)
+    for row, note in (
+        *_on_cells(rows, unreadable, sales),
+        *_on_place(rows, sales),
+        *_on_date(rows, unreadable, sales),
+    ):
+        notes[row].append(note)
+    for row in np.flatnonzero(estimates <= 0):
+        notes[row].append("the estimate is not above zero: the model does not suit this home")
+    return ["; ".join(notes.get(row, ())) for row in range(len(rows))]
+
+
+def _on_cells(
+    rows: Rows, unreadable: dict[str, np.ndarray], sales: KnownSales
+) -> Iterator[tuple[int, str]]:
+    for column in sales.columns.traits:
+        name, values = column.name, rows.columns[column.name]
+        gaps = pd.isna(values)
+        if column.kind != "label" or sales.gap_shares[name] < ORDINARY_GAPS:
+            for row in np.flatnonzero(gaps):
+                cause = (
+                    "could not be read"
+                    if name in unreadable and unreadable[name][row]
+                    else "is missing"
+                )
+                yield row, f"{name} {cause} and was filled in"
+        if column.kind == "label":
+            labels = values.categories.tolist()
+            for row in np.flatnonzero((sales.levels[name].codes(values) == UNSEEN) & ~gaps):
+                yield row, f'{name} "{labels[values.codes[row]]}" is a new category'
+        elif column.kind == "number":
+            least, most = sales.extremes[name]
+            for row in np.flatnonzero((values < least) | (values > most)):
+                yield (
+                    row,
+                    f"{name} {values[row]:.10g} is outside the range seen ({least:.10g} to {most:.10g})",
+                )
+
+
+def _on_place(rows: Rows, sales: KnownSales) -> Iterator[tuple[int, str]]:
+    if sales.has_map:
+        km = sales.nearest(rows.facts.points, 1)[1][:, 0]
+        for row in np.flatnonzero(km > sales.far_km):
+            known = np.isfinite(km[row])
+            yield (
+                row,
+                f"far from every sale: the nearest is {km[row]:,.1f} km away"
+                if known
+                else "the location is missing",
+            )
+
+
+def _on_date(
+    rows: Rows, unreadable: dict[str, np.ndarray], sales: KnownSales
+) -> Iterator[tuple[int, str]]:
+    if not (sales.period and sales.columns.date):
+        return
+    (first, last), days, name = sales.period, rows.facts.day, sales.columns.date.name
+    for row in np.flatnonzero(np.isnan(days) & unreadable.get(name, False)):
+        yield row, f"{name} could not be read, so the home is valued as of the latest sale"
+    for gaps, words in ((days - last, "past the last"), (first - days, "before the first")):
+        for row in np.flatnonzero(gaps > WELL_PAST_DAYS):
+            yield row, f"the date is {12 * gaps[row] / DAYS_PER_YEAR:.0f} months {words} sale"

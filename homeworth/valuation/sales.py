@@ -1,0 +1,94 @@
+"""The sales that a model learned from, as its file keeps them."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from homeworth.archive import Array, Frame, Stored, require
+from homeworth.numerics.blocks import spread_sample
+from homeworth.prepare.levels import Levels
+from homeworth.prepare.nearby import point_tree, query
+from homeworth.reading.dates import as_days
+from homeworth.reading.schema import Schema
+
+
+class KnownSales(Stored):
+    columns: Schema
+    homes: Frame
+    prices: Array
+
+    @model_validator(mode="after")
+    def _one_price_a_home(self) -> Self:
+        require(len(self.homes) and self.prices.shape == (len(self.homes),), "homes and prices")
+        return self
+
+    @classmethod
+    def of(cls, schema: Schema, homes: pd.DataFrame, prices: np.ndarray) -> Self:
+        return cls(columns=schema, homes=homes.reset_index(drop=True), prices=prices)
+
+    @cached_property
+    def days(self) -> np.ndarray:
+        date = self.columns.date
+        return as_days(self.homes[date.name]) if date else np.full(len(self.homes), np.nan)
+
+    @cached_property
+    def period(self) -> tuple[float, float] | None:
+        return (
+            (np.nanmin(self.days), np.nanmax(self.days)) if np.isfinite(self.days).any() else None
+        )
+
+    @cached_property
+    def levels(self) -> dict[str, Levels]:
+        labels = [column.name for column in self.columns.traits if column.kind == "label"]
+        return {name: Levels(names=self.homes[name].cat.categories.tolist()) for name in labels}
+
+    @cached_property
+    def extremes(self) -> dict[str, tuple[float, float]]:
+        numbers = [column.name for column in self.columns.traits if column.kind == "number"]
+        return {name: (self.homes[name].min(), self.homes[name].max()) for name in numbers}
+
+    @cached_property
+    def gap_shares(self) -> dict[str, float]:
+        return self.homes.isna().mean().to_dict()
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return self.columns.points(self.homes)
+
+    @cached_property
+    def _map(self) -> tuple[np.ndarray, Any]:
+        placed = np.flatnonzero(np.isfinite(self.points[:, 0]))
+        return placed, point_tree(self.points[placed])
+
+    @property
+    def has_map(self) -> bool:
+        return bool(self.columns.coordinates) and len(self._map[0]) > 1
+
+    def nearest(self, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        placed, tree = self._map
+        found, km = query(tree, points, min(count, len(placed)))
+        return placed[found], km
+
+    @cached_property
+    def far_km(self) -> float:
+        """Twice as far as nearly every sale is from its tenth nearest."""
+        km = self.nearest(self.points[spread_sample(len(self.points), 2_000)], 11)[1][:, -1]
+        km = km[np.isfinite(km)]
+        return max(2 * float(np.quantile(km, 0.99)) if len(km) else 0, 0.5)
+
+    def sample(self, count: int) -> pd.DataFrame:
+        """Sales spread evenly over the prices, in a fixed order that is not the prices'."""
+        by_price = np.argsort(self.prices, kind="stable")
+        chosen = by_price[((np.arange(count) + 0.5) / count * len(by_price)).astype(int)]
+        return self.homes.iloc[np.random.default_rng(0).permutation(chosen)]
+
+
+def stacked(*frames: pd.DataFrame) -> pd.DataFrame:
+    """Typed homes one under another; labels stay categories though each frame has its own."""
+    both = pd.concat(frames)
+    for name in frames[0].select_dtypes("category"):
+        both[name] = both[name].astype("category")
+    return both

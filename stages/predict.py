@@ -1,0 +1,19 @@
+"""Price one file under `predict`."""
+
+from pathlib import Path
+
+from homeworth.params.file import Params
+from homeworth.valuation.model import Model
+from homeworth.valuation.pricing import price_file
+from stages import paths
+from stages.running import run_stage
+
+
+def main(params: Params, name: str) -> None:
+    entry = params.file_to_price(name)
+    destination = paths.PREDICTIONS / f"{name}.csv"
+    price_file(Model.open(paths.MODEL), Path(entry.path), destination, entry, entry.as_of)
+
+
+if __name__ == "__main__":
+    run_stage(main)
