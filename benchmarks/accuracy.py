@@ -1,0 +1,138 @@
+"""Run homeworth and its peers on folders of train.csv and test.csv, one after another.
+
+Each result is saved as it arrives, and replaces an earlier one for the same table and tool.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import Cost, measure
+from benchmarks.peers import PEERS
+
+HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Task:
+    folder: Path
+    target: str
+    metric: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Task":
+        folder, target, metric = text.rsplit(":", 2)
+        return cls(Path(folder).resolve(), target, metric)
+
+
+def run_homeworth(task: Task, scratch: Path, log: Path) -> Cost:
+    programs, study = Path(sys.executable).parent, scratch / "study"
+    init = [programs / "homeworth", "init", study, "--data", task.folder / "train.csv"]
+    settings = ["--target", task.target, "--metric", task.metric, "--test-size", "0"]
+    predict = [programs / "homeworth", "predict", "../to_price.csv", "-o", "../estimates.csv"]
+    return (
+        measure([*init, *settings], scratch, log)
+        .then(measure([programs / "dvc", "repro", "refit"], study, log))
+        .then(measure(predict, study, log))
+    )
+
+
+def run_peer(peer: str, task: Task, scratch: Path, log: Path, environments: Path) -> Cost:
+    python = peer_python(peer.split("-")[0], environments, log)
+    files = [task.folder / "train.csv", "to_price.csv", task.target, task.metric, "estimates.csv"]
+    return measure([python, HERE / "peers.py", peer, *files], scratch, log)
+
+
+def peer_python(group: str, environments: Path, log: Path) -> Path:
+    """Each peer gets its own environment, since they need clashing versions of XGBoost."""
+    folder = environments / group
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    if not folder.exists():
+        uv = shutil.which("uv") or "uv"
+        measure([uv, "venv", folder], HERE.parent, log)
+        install = [uv, "pip", "install", "--compile-bytecode", "-p", python, "--group", group]
+        measure(install, HERE.parent, log)
+    return python
+
+
+def run(tool: str, task: Task, logs: Path, environments: Path) -> dict[str, object]:
+    homes = pd.read_csv(task.folder / "test.csv", dtype=str, keep_default_na=False)
+    prices = homes.pop(task.target).astype(float).to_numpy()
+    log = logs / f"{task.folder.name}-{tool}.log"
+    log.unlink(missing_ok=True)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        homes.to_csv(scratch / "to_price.csv", index=False)
+        if tool == "homeworth":
+            cost = run_homeworth(task, scratch, log)
+        else:
+            cost = run_peer(tool, task, scratch, log, environments)
+        estimates = pd.read_csv(scratch / "estimates.csv")["estimate"].to_numpy()
+    misses = np.log(estimates / prices) if task.metric == "rmsle" else estimates - prices
+    error = np.abs(misses).mean() if task.metric == "mae" else np.sqrt(np.mean(misses**2))
+    return {
+        "table": task.folder.name,
+        "tool": tool,
+        "metric": task.metric,
+        "error": float(f"{error:.5g}"),
+        "seconds": round(cost.seconds, 1),
+        "megabytes": round(cost.megabytes),
+    }
+
+
+def save(result: dict[str, object], path: Path) -> pd.DataFrame:
+    earlier = [pd.read_csv(path)] if path.exists() else []
+    results = pd.concat([*earlier, pd.DataFrame([result])])
+    results = results.drop_duplicates(["table", "tool"], keep="last").sort_values(["table", "tool"])
+    results.to_csv(path, index=False)
+    return results
+
+
+def draw(results: pd.DataFrame, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    tables = results.groupby("table")
+    figure = Figure(figsize=(3.4 * len(tables), 3.6), layout="constrained")
+    tools = sorted(set(results["tool"]))
+    for axes, (table, rows) in zip(
+        figure.subplots(1, len(tables), squeeze=False)[0], tables, strict=True
+    ):
+        for tool, seconds, error in zip(rows["tool"], rows["seconds"], rows["error"], strict=True):
+            marker = "*" if tool == "homeworth" else "o"
+            color = f"C{tools.index(tool)}"
+            axes.plot(seconds, error, marker, markersize=11, color=color, label=tool)
+        axes.set(title=table, xscale="log", xlabel="seconds", xlim=(0.7, 1200))
+        axes.set_ylabel(f"test {rows['metric'].iloc[0].upper()}")
+        axes.grid(alpha=0.3)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=len(tools))
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    tools = ["homeworth", *PEERS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="+", type=Task.parse, metavar="FOLDER:TARGET:METRIC")
+    parser.add_argument("--tools", nargs="+", choices=tools, default=tools)
+    parser.add_argument("--output", type=Path, default=HERE / "results")
+    parser.add_argument("--environments", type=Path, default=HERE / ".environments")
+    arguments = parser.parse_args()
+
+    logs = arguments.output.resolve() / "logs"
+    logs.mkdir(parents=True, exist_ok=True)
+    for tool in arguments.tools:
+        for task in arguments.tasks:
+            result = run(tool, task, logs, arguments.environments.resolve())
+            results = save(result, arguments.output / "accuracy.csv")
+            print(result, flush=True)
+    draw(results, arguments.output / "accuracy.png")
+    print(results.to_string(index=False))
+
+
+if __name__ == "__main__":
+    main()
