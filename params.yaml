@@ -78,7 +78,7 @@ models:                         # any names; `search: {setting: [values]}` tries
     learning_rate: 0.01
   tree:                         # one tree, its size chosen by cross-validation
     kind: decision_tree
-    search: max_leaf_nodes: [50, 200, 800]
+    search: {max_leaf_nodes: [50, 200, 800]}
   forest:                       # the mean of many trees
     kind: random_forest
     n_estimators: 100
@@ -95,22 +95,28 @@ models:                         # any names; `search: {setting: [values]}` tries
   boosted_linear:               # boosted trees on a linear model's residual
     kind: xgboost
     loss: huber
-    learning_rate: 0.05
+    learning_rate: 0.045
     max_depth: 6
-    min_child_weight: 10
-    subsample: 0.7
+    min_child_weight: 8
+    subsample: 0.8
+    colsample_bytree: 0.6
     colsample_bynode: 0.25
-    reg_lambda: 5
+    reg_lambda: 30
     max_bin: 128
     n_estimators: 1000
     early_stopping_rounds: 50
     start: linear
     target: log
-  kernel:                       # similar homes get similar corrections
+  kernel:                       # similar homes get similar prices
     kind: kernel
     loss: huber
-  network:                      # a small neural network
+    length: 2
+    alpha: 0.03
+  network:                      # a small neural network on a linear model's residual
     kind: network
     loss: huber
+    start: linear
+    epochs: 25
+    batch_size: 256
 
 predict: {}                     # name: {path: …, as_of: …}, a file to price on every run

@@ -76,7 +76,7 @@ report:
 models:                         # any names; `search: {setting: [values]}` tries a grid; the best blend of them competes too
   tree:                         # too few leaves underfit, and too many overfit
     kind: decision_tree
-    search: max_leaf_nodes: [5, 25, 50, 100, 250, 500]
+    search: {max_leaf_nodes: [5, 25, 50, 100, 250, 500]}
   forest:                       # every pair of these values is tried
     kind: random_forest
     n_estimators: 100

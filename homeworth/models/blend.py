@@ -14,7 +14,7 @@ from homeworth.scoring.metrics import FLOOR_SHARE, fold_errors
 
 BLEND = "blend"
 # The pull towards equal weights, in rows' worth of evidence: it matters only on small tables.
-SHRINKAGE_ROWS = 10
+SHRINKAGE_ROWS = 50
 SMALLEST_WEIGHT = 0.02
 
 

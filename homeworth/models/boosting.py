@@ -9,7 +9,7 @@ from pydantic import Field
 from homeworth.archive import Ubjson
 from homeworth.errors import HomeworthError
 from homeworth.models.booster_file import check_booster
-from homeworth.models.estimator import Estimator, Fit, RobustEstimator, Task, View
+from homeworth.models.estimator import Estimator, Fit, FlexibleEstimator, Task, View
 from homeworth.models.linear import Plane, fit_baseline
 from homeworth.models.predictor import Predictor
 from homeworth.numerics.regression import Loss, robust_weights
@@ -55,13 +55,12 @@ class Boosted(Predictor):
             self.baseline.check(width)
 
 
-class XGBoost(RobustEstimator):
+class XGBoost(FlexibleEstimator):
     """Boosted trees. A setting left at null has XGBoost's own default."""
 
     view: ClassVar[View] = "trees"
     takes_gaps: ClassVar[bool] = True
 
-    start: Literal["constant", "linear"] = key("constant", "linear: boost a ridge model's residual")
     n_estimators: Count | None = key(
         None, "the most rounds; null: 100, or 2,000 with early stopping"
     )
@@ -150,7 +149,7 @@ class XGBoost(RobustEstimator):
             "base_score": 0.0,
             "eval_metric": "mae" if task.metric == "mae" else "rmse",
             "random_state": task.seed,
-            # A fit that is carried on later then draws the same samples as one that never paused.
+            # Otherwise a fit that is carried on would repeat the row samples of its first rounds.
             "seed_per_iteration": True,
             "n_jobs": task.threads,
             **self.model_dump(exclude=_OWN_SETTINGS, exclude_none=True),

@@ -75,3 +75,9 @@ class RobustEstimator(Estimator):
         if self.loss == "huber" and metric == "mae":
             return "absolute"
         return self.loss
+
+
+class FlexibleEstimator(RobustEstimator):
+    start: Literal["constant", "linear"] = key(
+        "constant", "linear: learn only what a ridge model leaves"
+    )

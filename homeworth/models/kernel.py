@@ -1,4 +1,4 @@
-"""A Matérn kernel model on what a linear model leaves."""
+"""Kernel ridge regression with a Matérn kernel."""
 
 from typing import Annotated
 
@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field
 
 from homeworth.archive import Array, require
-from homeworth.models.estimator import Fit, RobustEstimator, Task
+from homeworth.models.estimator import Fit, FlexibleEstimator, Task
 from homeworth.models.linear import Plane, fit_baseline
 from homeworth.models.predictor import Predictor
 from homeworth.numerics.blocks import blocks, in_blocks, spread_sample
-from homeworth.numerics.regression import Loss, robust_weights
+from homeworth.numerics.regression import robust_weights
 from homeworth.params.section import Positive, key
 
 BLOCK_ROWS = 1024
@@ -45,8 +45,8 @@ class KernelSum(Predictor):
         )
 
 
-class Kernel(RobustEstimator):
-    """Similar homes get similar corrections to a ridge model; columns count by their importance."""
+class Kernel(FlexibleEstimator):
+    """Similar homes get similar prices; columns count by their importance."""
 
     centres: Annotated[int, Field(ge=1, le=10_000)] = key(
         2_000, "the sales that others are compared with; exact if that is all"
@@ -60,30 +60,32 @@ class Kernel(RobustEstimator):
 
     def fit(self, task: Task) -> Fit:
         loss = self.loss_for(task.metric)
-        baseline, smoothed = fit_baseline(task.x, task.y, loss)
+        ridge, smoothed = fit_baseline(task.x, task.y, loss)
+        trust = robust_weights(task.y - ridge.of_smoothed(smoothed), loss)
+        baseline = ridge if self.start == "linear" else ridge.flattened(task.y)
         residuals = task.y - baseline.of_smoothed(smoothed)
-        stretch = _relevance(smoothed, task.y, baseline) / self.length
+        stretch = _relevance(smoothed, task.y, ridge) / self.length
         points = smoothed * stretch.astype(np.float32)
         if len(points) <= self.centres:
-            centres, weights = points, self._exact(points, residuals, loss)
+            centres, weights = points, self._exact(points, residuals, trust)
         else:
             centres = points[
                 np.random.default_rng(task.seed).choice(len(points), self.centres, replace=False)
             ]
-            weights = self._through_centres(points, centres, residuals, loss)
+            weights = self._through_centres(points, centres, residuals, trust)
         predictor = KernelSum(baseline=baseline, stretch=stretch, centres=centres, weights=weights)
         return Fit(predictor, importances=stretch**2 / ((stretch**2).sum() or 1))
 
-    def _exact(self, points: np.ndarray, residuals: np.ndarray, loss: Loss) -> np.ndarray:
+    def _exact(self, points: np.ndarray, residuals: np.ndarray, trust: np.ndarray) -> np.ndarray:
         matrix = _matern(points.astype(float), points.astype(float))
-        matrix[np.diag_indices_from(matrix)] += self.alpha / robust_weights(residuals, loss)
+        matrix[np.diag_indices_from(matrix)] += self.alpha / trust
         return _solve(matrix, residuals)
 
     def _through_centres(
-        self, points: np.ndarray, centres: np.ndarray, residuals: np.ndarray, loss: Loss
+        self, points: np.ndarray, centres: np.ndarray, residuals: np.ndarray, trust: np.ndarray
     ) -> np.ndarray:
         """The Nyström method: memory depends on the centres, not on the rows."""
-        roots = np.sqrt(robust_weights(residuals, loss)).astype(np.float32)
+        roots = np.sqrt(trust).astype(np.float32)
         matrix = self.alpha * _matern(centres.astype(float), centres.astype(float))
         right = np.zeros(len(centres))
         # Sums of centred values keep their digits in 32 bits; the centre is added back exactly.

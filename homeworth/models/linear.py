@@ -25,6 +25,10 @@ class Plane(Predictor):
     def of_smoothed(self, x: np.ndarray) -> np.ndarray:
         return self.intercept + rowwise_dot(x, self.coefficients)
 
+    def flattened(self, y: np.ndarray) -> "Plane":
+        """The mean alone, with the same smoothing."""
+        return Plane(coefficients=0 * self.coefficients, intercept=y.mean(), smoother=self.smoother)
+
     def check(self, width: int) -> None:
         require(self.coefficients.shape == (width,), "columns and coefficients")
         require(not self.smoother or len(self.smoother.centre) == width, "columns and scales")

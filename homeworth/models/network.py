@@ -1,4 +1,4 @@
-"""A small neural network beside a linear model, in plain NumPy."""
+"""A small neural network, in plain NumPy."""
 
 from itertools import pairwise
 from typing import Annotated
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from homeworth.archive import Array, require
 from homeworth.errors import HomeworthError
-from homeworth.models.estimator import Fit, RobustEstimator, Task
+from homeworth.models.estimator import Fit, FlexibleEstimator, Task
 from homeworth.models.linear import Plane, fit_baseline
 from homeworth.models.predictor import Predictor
 from homeworth.numerics.blocks import blocks, in_blocks
@@ -42,14 +42,14 @@ class Layers(Predictor):
         require(width == 1, "the layers")
 
 
-class Network(RobustEstimator):
-    """Layers of rectified units that learn a ridge model's residual, by AdamW."""
+class Network(FlexibleEstimator):
+    """Layers of rectified units trained by AdamW."""
 
-    hidden: list[Annotated[int, Field(ge=1, le=4_096)]] = key([128, 128], "the width of each layer")
-    epochs: Count = key(20, "passes over the rows")
+    hidden: list[Annotated[int, Field(ge=1, le=4_096)]] = key([192, 64], "the width of each layer")
+    epochs: Count = key(25, "passes over the rows")
     batch_size: Count = key(256, "rows in each step")
-    learning_rate: Share = key(0.003, "the largest step; it rises, then falls to zero")
-    weight_decay: NonNegative = key(0.3, "the pull of the weights towards zero")
+    learning_rate: Share = key(0.008, "the largest step; it rises, then falls to zero")
+    weight_decay: NonNegative = key(0.6, "the pull of the weights towards zero")
 
     @classmethod
     def predictor_type(cls) -> type[Predictor]:
@@ -57,11 +57,12 @@ class Network(RobustEstimator):
 
     def fit(self, task: Task) -> Fit:
         loss, random = self.loss_for(task.metric), np.random.default_rng(task.seed)
-        baseline, x = fit_baseline(task.x, task.y, loss)
+        ridge, x = fit_baseline(task.x, task.y, loss)
+        baseline = ridge if self.start == "linear" else ridge.flattened(task.y)
         residuals = task.y - baseline.of_smoothed(x)
         spread = float(residuals.std()) or 1.0
         y = (residuals / spread).astype(np.float32)
-        limit = turning_point(y, loss)
+        limit = turning_point(task.y - ridge.of_smoothed(x), loss) / spread
         sizes = [x.shape[1], *self.hidden, 1]
         (values, weights, biases), (slopes, weight_slopes, bias_slopes) = (
             _buffer(sizes),

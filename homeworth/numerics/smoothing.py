@@ -63,8 +63,8 @@ def _shape_of(values: np.ndarray) -> tuple[float, float, float, float]:
         (np.array([0.002, 0.05, 0.5, 0.95, 0.998]) * len(values)).astype(int)
     ]
     if ((values == values[0]) | (values == values[-1])).all():
-        # A rare flag keeps its step: a z-score would make it a spike.
-        return 0, 0, values.mean(), (values[-1] - values[0]) / 2 or 1
+        # A flag gets a small step: a z-score would make a rare one a spike.
+        return 0, 0, values.mean(), 1.5 * (values[-1] - values[0]) or 1
     origin = knee = 0.0
     below, above = middle - low, high - middle
     if above > 1.5 * below:

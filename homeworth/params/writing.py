@@ -67,8 +67,8 @@ def inline(value: Any) -> str:
     yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style, yaml.width = True, 1_000_000
     yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.dump([value], stream)
-    return stream.getvalue().strip()[1:-1]
+    yaml.dump({"": value}, stream)
+    return stream.getvalue().strip().partition(": ")[2].removesuffix("}")
 
 
 def _line(text: str, comment: str | None) -> str:

@@ -20,16 +20,20 @@ MOST_LEVELS = 15
 FEWEST_IN_LEVEL = 10
 MAIN_TRAITS = 6
 MOST_INDICATORS = 300
+BENDS = [-0.5, 1.0]
+MOST_BENT = 60
 
 # For each row, the mean of the given values over other sales at about the same place.
 Surroundings = Callable[[np.ndarray], np.ndarray]
 
 
 class Design(Stored):
-    """Smoothed numbers, then indicators of the common levels of small categories."""
+    """Smoothed numbers, their bends, then indicators of the common levels of small categories."""
 
     numbers: list[str]
     smoother: Smoother
+    # Where a number's slope may change, in z-scores.
+    bends: list[float]
     labels: dict[str, Levels]
 
     @classmethod
@@ -39,20 +43,24 @@ class Design(Stored):
             if len(Levels.seen_in(rows.columns[name])) <= MOST_LEVELS and width < MOST_INDICATORS:
                 labels[name] = Levels.seen_in(rows.columns[name], at_least=FEWEST_IN_LEVEL)
                 width += len(labels[name])
-        return cls(numbers=numbers, smoother=Smoother.fit(rows.matrix(numbers)), labels=labels)
+        bends = BENDS if len(numbers) <= MOST_BENT else []
+        return cls(
+            numbers=numbers, smoother=Smoother.fit(rows.matrix(numbers)), bends=bends, labels=labels
+        )
 
     @property
     def width(self) -> int:
-        return len(self.numbers) + sum(map(len, self.labels.values()))
+        return len(self.numbers) * (1 + len(self.bends)) + sum(map(len, self.labels.values()))
 
     def matrix(self, rows: Rows) -> np.ndarray:
         indicators = [
             levels.codes(rows.columns[name])[:, None] == np.arange(len(levels))
             for name, levels in self.labels.items()
         ]
-        return np.hstack(
-            [self.smoother.transform(rows.matrix(self.numbers), np.float32), *indicators]
-        )
+        scores = self.smoother.transform(rows.matrix(self.numbers), np.float32)
+        # Halved, so that the ridge penalty asks more evidence of a bend than of a slope.
+        bent = [np.abs(scores - bend) / 2 for bend in self.bends]
+        return np.hstack([scores, *bent, *indicators])
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from homeworth.sampling.rows import NO_HOME, Facts
 # A tower of flats must not crowd out all other neighbours.
 MOST_AT_ADDRESS = 16
 SPARE = 8
+UNSEEN_SHARE = 0.2
 # Units larger than this are groups or map blocks, too large to skip among the nearest.
 LARGE_UNIT = 8
 
@@ -45,24 +46,34 @@ class SaleMap(Stored):
         return self
 
     @cached_property
-    def _tree(self) -> Any:
+    def tree(self) -> Any:
         return point_tree(self.points)
 
     def near(self, facts: Facts, count: int) -> Found:
         """The neighbours of rows to price: at their own address, the sales up to their date."""
-        sales, km = query(self._tree, facts.points, count + SPARE)
-        turn = np.where(np.isnan(facts.day), np.inf, facts.day + 1)
-        return self.visible(facts, turn, sales, km, count)
+        sales, km = query(self.tree, facts.points, count + SPARE)
+        turn = np.nan_to_num(facts.day)
+        return self.visible(facts, turn, sales, km, count, unseen=0)
 
     def visible(
-        self, facts: Facts, turn: np.ndarray, sales: np.ndarray, km: np.ndarray, count: int
+        self,
+        facts: Facts,
+        turn: np.ndarray,
+        sales: np.ndarray,
+        km: np.ndarray,
+        count: int,
+        unseen: float,
     ) -> Found:
         turns = self.turn[sales]
         own = (self.home[sales] == facts.home[:, None]) & (facts.home != NO_HOME)[:, None]
         if self.own_sales:
             own &= ~(np.floor(turns) < facts.day[:, None])
-        # Seeing only earlier sales at one's address, a mean there cannot be turned back into one's price.
-        later = (km == 0) & (turns >= turn[:, None])
+        # The mean of all other sales at an address can be turned back into one's own price. So a
+        # sale sees no later day there, and misses a random share of its own day.
+        same_day_unseen = (np.floor(turns) == np.floor(turn)[:, None]) & (
+            (turns - turn[:, None]) % 1 < unseen
+        )
+        later = (km == 0) & ((np.floor(turns) > turn[:, None]) | same_day_unseen)
         km = np.where(own | later | (self.twin[sales] == facts.twin[:, None]), np.inf, km)
         order = np.argsort(np.isinf(km), axis=1, kind="stable")[:, :count]
         return Found(np.take_along_axis(sales, order, 1), np.take_along_axis(km, order, 1))
@@ -107,9 +118,9 @@ class MapInTraining:
                 found, km[own] = query(tree, facts.points[own], count + SPARE)
                 sales[own] = outside[found]
         else:
-            sales, km = query(self.map._tree, facts.points, count + SPARE)
+            sales, km = query(self.map.tree, facts.points, count + SPARE)
         km[self.facts.unit[self.rows[sales]] == facts.unit[:, None]] = np.inf
-        return self.map.visible(facts, self.turn[rows], sales, km, count)
+        return self.map.visible(facts, self.turn[rows], sales, km, count, UNSEEN_SHARE)
 
 
 def point_tree(points: np.ndarray) -> Any:

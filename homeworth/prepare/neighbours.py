@@ -92,8 +92,10 @@ class Neighbours(Stored):
             here.sum(axis=1) + 1
         )
         if self.dated:
-            years = np.nan_to_num(np.abs(day[:, None] - self.map.turn[found.sales]) / DAYS_PER_YEAR)
-            columns["premium of recent neighbours"] = _mean(premium, closeness / (0.5 + years) ** 2)
+            # Earlier sales only, since a home to price has no later ones.
+            years = np.nan_to_num((day[:, None] - self.map.turn[found.sales]) / DAYS_PER_YEAR)
+            recent = closeness * np.where(years > 0, 1 / (1 + np.abs(years)) ** 2, 0.001)
+            columns["premium of recent neighbours"] = _mean(premium, recent)
         return columns
 
 

@@ -1,11 +1,11 @@
 """Making a folder a git and DVC project."""
 
-import io
+import logging
 import os
 import shutil
 import subprocess
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from homeworth import __version__
@@ -111,7 +111,8 @@ def _track_with_dvc(project: Path, folders: list[str]) -> None:
     os.environ["DVC_NO_ANALYTICS"] = "1"
     from dvc.repo import Repo
 
-    with chdir(project), redirect_stdout(io.StringIO()):
+    logging.getLogger("dvc").setLevel(logging.ERROR)
+    with chdir(project):
         Repo.init().close()
         write_text(Path(".dvc/config"), _DVC_CONFIG)
         with Repo() as repo:

@@ -2,35 +2,58 @@
 
 from typing import Any
 
+SMALL_ROWS = 5_000
+LARGE_ROWS = 60_000
 REMARKS = {
-    "ridge": "a linear model: steady where sales are few",
     "boosted": "boosted trees",
     "boosted_linear": "boosted trees on a linear model's residual",
-    "kernel": "similar homes get similar corrections",
-    "network": "a small neural network",
+    "kernel": "similar homes get similar prices",
+    "kernel_linear": "similar homes get similar corrections to a linear model",
+    "forest": "the mean of many trees",
+    "network": "a small neural network on a linear model's residual",
 }
 
 
-def portfolio(rows: int, columns: int) -> dict[str, dict[str, Any]]:
-    small, large = rows < 5_000, rows > 60_000
+def portfolio(rows: int) -> dict[str, dict[str, Any]]:
+    """Unlike models make unlike errors, which a blend then cancels."""
+    small, large = rows < SMALL_ROWS, rows > LARGE_ROWS
     trees = {
         "kind": "xgboost",
         "loss": "huber",
-        "learning_rate": 0.03 if small else 0.1 if large else 0.05,
-        "max_depth": 4 if small else 8 if large else 6,
-        "min_child_weight": 3 if small else 30 if large else 10,
-        "subsample": 0.7,
+        "learning_rate": 0.03 if small else 0.12 if large else 0.045,
+        "max_depth": 4 if small else 7,
+        "min_child_weight": 3 if small else 50 if large else 8,
+        "subsample": 0.7 if small else 0.8,
+        "colsample_bytree": 1.0 if small else 0.6,
         "colsample_bynode": 0.25,
-        "reg_lambda": 5,
+        "reg_lambda": 5 if small else 30,
         "max_bin": 64 if small else 128,
-        "n_estimators": 1_000,
-        "early_stopping_rounds": 50,
+        "n_estimators": 300 if large else 1_000,
+        "early_stopping_rounds": 20 if large else 50,
     }
-    models: dict[str, dict[str, Any]] = {
-        "ridge": {"kind": "ridge", "alpha": "auto", "smooth": True, "loss": "huber"},
+    kernel = {"kind": "kernel", "loss": "huber"}
+    models = {
         "boosted": trees,
-        "boosted_linear": {**trees, "start": "linear", "target": "log"},
-        "kernel": {"kind": "kernel", "loss": "huber"},
-        "network": {"kind": "network", "loss": "huber"},
+        "boosted_linear": trees
+        | {"max_depth": 4 if small else 7 if large else 6, "start": "linear", "target": "log"},
+        "kernel": kernel | {"length": 4 if small else 2, "alpha": 0.015 if small else 0.03},
+        "kernel_linear": kernel | {"start": "linear", "length": 1.4, "alpha": 0.1},
+        "forest": {
+            "kind": "random_forest",
+            "n_estimators": 80,
+            "max_features": 0.3,
+            "min_samples_leaf": 3,
+        },
+        "network": {
+            "kind": "network",
+            "loss": "huber",
+            "start": "linear",
+            "epochs": 10 if large else 25,
+            "batch_size": 1_024 if large else 256,
+        },
     }
-    return models
+    # On larger tables these cost more time than they win back in error.
+    left_out = (
+        [] if small else ["kernel_linear", "forest", *(["boosted", "kernel"] if large else [])]
+    )
+    return {name: entry for name, entry in models.items() if name not in left_out}

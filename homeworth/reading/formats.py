@@ -31,6 +31,11 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 ENDINGS = (".csv", ".tsv", ".tab", ".psv", ".txt", ".gz", *WORKBOOKS, *PARQUET)
 _SEPARATORS = ",;\t|"
+# What spreadsheet programs save in; rarer ones would only be mistaken for these.
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 "
+    "cp1256 gb18030 big5hkscs cp932 cp949"
+).split()
 _ROWS_AT_ONCE = 50_000
 _UNREADABLE = (pa.ArrowException, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
@@ -94,7 +99,7 @@ def _read_workbook(path: Path, spelling: Spelling, wanted: Collection[str]) -> S
         with path.open("rb") as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
         names = _candidate_sheets(path, workbook.sheet_names, spelling.sheet)
-        sheets = {name: workbook.get_sheet_by_name(name) for name in names}
+        sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except CalamineError as error:
         raise HomeworthError(f"{path.name} could not be read as a workbook: {error}.") from error
 
@@ -163,24 +168,25 @@ def _read_delimited(path: Path, spelling: Spelling, wanted: Collection[str]) -> 
     body = pd.DataFrame({column: cells.fillna("").str.strip() for column, cells in body.items()})
     _refuse_overflowing_lines(path, len(header), body, first_line=at + 2)
     cells, skipped = table_below(header, body)
-    return Sheet(path.name, cells, spelling, separator, skipped)
+    return Sheet(path.name, cells, spelling, separator, skipped=skipped)
 
 
 def _read_text(path: Path, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
         content = bytearray()
         while chunk := stream.read(1 << 24):
             content += chunk
             limits.enforce(len(content), limits.UNPACKED_BYTES, path.name, "bytes unpacked")
-    match = from_bytes(content, cp_isolation=[encoding] if encoding else None).best()
-    if match is None:
+    encoding = encoding or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        return content.decode(encoding or "utf-8")
+    except (UnicodeError, LookupError):
         raise HomeworthError(
             f"{path.name} is not text in {encoding or 'a known encoding'}. Save it as UTF-8, or "
             "name its encoding with data.encoding in params.yaml, or --encoding."
-        )
-    return str(match)
+        ) from None
 
 
 def _first_lines(top: str, separator: str) -> list[list[str]]:

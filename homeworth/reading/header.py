@@ -22,7 +22,7 @@ def find_header(lines: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
     filled = [sum(bool(cell.strip()) for cell in line) for line in lines]
     usual = np.median([count for count in filled if count] or [0])
     ranks = [
-        (count > 0.6 * usual, wanted_names(line, wanted))
+        (wanted_names(line, wanted) * (count >= max(2, 0.3 * usual)), count > 0.6 * usual)
         for line, count in zip(lines, filled, strict=True)
     ]
     return ranks.index(max(ranks))

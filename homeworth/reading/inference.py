@@ -146,8 +146,9 @@ def _usual_unit(units: np.ndarray, counts: np.ndarray) -> str:
     totals = pd.Series(counts).groupby(units).sum()
     with_unit = totals.drop("", errors="ignore")
     # A rare unit among bare numbers is a different one; a common one is only sometimes left out.
-    is_common = len(with_unit) and with_unit.max() > 0.25 * totals.sum()
-    return str(with_unit.idxmax()) if is_common else ""
+    # A single letter is a unit only if it is always there: 12B beside 12 is a flat's number.
+    unit = str(with_unit.idxmax()) if len(with_unit) else ""
+    return unit if totals.get(unit, 0) > (0.25 if len(unit) > 1 else MOSTLY) * totals.sum() else ""
 
 
 def _is_numeric(share: float, values: int, words: set[str], strays: int, unit: str) -> bool:

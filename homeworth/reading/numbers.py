@@ -109,7 +109,8 @@ def _scan_distinct(places: np.ndarray, texts: pa.Array) -> NumberCells:
 
 def read_number(folded: str) -> Reading:
     bare, is_money = _MONEY.subn("", folded)
-    cell = _CELL.fullmatch(bare.strip())
+    # Accountants write a zero amount as a dash.
+    cell = _CELL.fullmatch("0" if is_money and bare.strip() == "-" else bare.strip())
     if not cell:
         return _UNREADABLE
     # A range such as "2100 - 2850" stands for its middle.
@@ -146,5 +147,5 @@ def _with_point(digits: str) -> float:
 
 
 def is_placeholder(word: str) -> bool:
-    """Whether a word stands for no value, as `?` and `$-` do, rather than for a label."""
+    """Whether a word stands for no value, as `?` and `-` do, rather than for a label."""
     return bool(_PLACEHOLDER.fullmatch(word))

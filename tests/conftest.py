@@ -1,0 +1,77 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from benchmarks.market import made_up_market
+from tests.projects import Project
+from tests.studies import QUICK_MODELS, run_study
+
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# DVC starts each stage with a plain `python`, which must be this one.
+os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+os.environ.pop("DASK_SCHEDULER_ADDRESS", None)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+MARKET_COLUMNS = {
+    "id": ["parcel_id"],
+    "date": "sale_date",
+    "coordinates": ["latitude", "longitude"],
+}
+
+
+@pytest.fixture(scope="session")
+def market():
+    return made_up_market(3_000)
+
+
+@pytest.fixture(scope="session")
+def market_study(market, tmp_path_factory):
+    """Every feature and every kind of predictor, through all the stages."""
+    return run_study(
+        tmp_path_factory.mktemp("market"),
+        market,
+        until="report",
+        data=MARKET_COLUMNS,
+        split={"kind": "random", "folds": 3},
+        features={"auto_ratios": 2},
+        encode={"max_one_hot": 10},
+        train={"metric": "rmsle"},
+        report={"by": "kind"},
+        models=QUICK_MODELS,
+    )
+
+
+@pytest.fixture(scope="session")
+def built_project(tmp_path_factory):
+    """A user's project after `init` and one real `dvc repro`, committed."""
+    folder = tmp_path_factory.mktemp("built")
+    sales = made_up_market(400).assign(parcel_id=lambda table: "SECRET" + table["parcel_id"])
+    sales.to_csv(folder / "sales.csv", index=False)
+    sales.drop(columns=["price", "shoe_size"]).head(7).to_csv(folder / "homes.csv", index=False)
+    project = Project.init(
+        folder, "--data", "sales.csv", "--target", "price", "--to-price", "homes.csv"
+    )
+    models = {
+        "line": {"kind": "linear"},
+        "xgboost": {"kind": "xgboost", "max_depth": 2, "early_stopping_rounds": 5},
+    }
+    project.edit(models=models, split={"folds": 2})
+    project.run("dvc", "repro")
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def project(built_project, tmp_path):
+    return built_project.copied_to(tmp_path / "study")

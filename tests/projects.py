@@ -1,0 +1,69 @@
+"""Driving a real project with the real commands."""
+
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+
+@dataclass
+class Project:
+    folder: Path
+
+    @classmethod
+    def init(cls, parent, *arguments):
+        cls(parent).run("homeworth", "init", "study", *arguments)
+        return cls(parent / "study")
+
+    def run(self, *command, succeeds=True, **options):
+        result = subprocess.run(
+            command, cwd=self.folder, capture_output=True, encoding="utf-8", **options
+        )
+        output = result.stdout + result.stderr
+        assert (result.returncode == 0) == succeeds, output
+        assert "Traceback" not in output, output
+        return output
+
+    def stages_run_by(self, *command):
+        return re.findall(r"Running stage '(.+)'", self.run(*command))
+
+    def edit(self, **sections):
+        """Replace `models`; update the other sections."""
+        yaml = YAML()
+        params = yaml.load(self.folder / "params.yaml")
+        for name, values in sections.items():
+            params[name] = values if name == "models" else {**params[name], **values}
+        yaml.dump(params, self.folder / "params.yaml")
+
+    def json(self, path):
+        return json.loads((self.folder / path).read_text(encoding="utf-8"))
+
+    def commit(self):
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "--message", "Run the study")
+
+    def copied_to(self, folder):
+        shutil.copytree(self.folder, folder)
+        return Project(folder)
+
+    def experiments(self):
+        """Each finished experiment's params and metrics, by name."""
+        shown = subprocess.run(
+            ["dvc", "exp", "show", "--json"], cwd=self.folder, capture_output=True, check=True
+        )
+        found = [
+            each["revs"][0]
+            for base in json.loads(shown.stdout)
+            for each in base.get("experiments") or []
+        ]
+        return {
+            each["name"]: (
+                each["data"]["params"]["params.yaml"]["data"],
+                each["data"]["metrics"]["metrics/summary.json"]["data"],
+            )
+            for each in found
+        }

@@ -1,0 +1,120 @@
+"""dvc.yaml tells the truth: what a stage reads and writes is what it declares."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from benchmarks.market import made_up_market
+from tests.conftest import MARKET_COLUMNS
+from tests.studies import QUICK_MODELS, ROOT, params_with
+
+pytestmark = pytest.mark.xdist_group("declarations")
+KEYS = {"train": "boosted", "predict": "homes"}
+PIPELINE = (
+    (ROOT / "dvc.yaml")
+    .read_text(encoding="utf-8")
+    .replace("${data.path}", "sales.csv")
+    .replace("${item.path}", "sales.csv")
+)
+STAGES = list(YAML(typ="safe").load(PIPELINE)["stages"])
+
+
+def declaration(name):
+    stage = YAML(typ="safe").load(PIPELINE.replace("${key}", KEYS.get(name, "")))["stages"][name]
+    return stage.get("do", stage)
+
+
+@pytest.fixture(scope="module")
+def traces(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("traced").resolve()
+    made_up_market(300).to_csv(folder / "sales.csv", index=False)
+    params = params_with(
+        data={"path": "sales.csv", **MARKET_COLUMNS},
+        split={"folds": 2},
+        models={"boosted": QUICK_MODELS["boosted"]},
+        predict={"homes": {"path": "sales.csv"}},
+    )
+    YAML().dump(params.values, folder / "params.yaml")
+    traces = {}
+    for name in STAGES:
+        command = declaration(name)["cmd"].split()[2:]
+        subprocess.run(
+            [sys.executable, ROOT / "tests/trace_stage.py", "trace.json", *command],
+            cwd=folder,
+            check=True,
+        )
+        trace = json.loads((folder / "trace.json").read_text(encoding="utf-8"))
+        traces[name] = {
+            "params": set(trace["params"]),
+            "code": relative(trace["modules"], ROOT),
+            "read": relative(trace["read"], folder) - {"params.yaml"},
+            "written": relative(trace["written"], folder),
+        }
+    return traces
+
+
+def relative(paths, base):
+    return {
+        (base / path).relative_to(base).as_posix()
+        for path in paths
+        if (base / path).is_relative_to(base)
+    }
+
+
+def untruths(name, stage, trace):
+    def within(path, declared):
+        return any(Path(path).is_relative_to(each) for each in declared)
+
+    outputs = [
+        each if isinstance(each, str) else next(iter(each))
+        for kind in ("outs", "metrics", "plots")
+        for each in stage.get(kind, [])
+    ]
+    params = {
+        each.split(".")[0] if isinstance(each, str) else "*" for each in stage.get("params", [])
+    }
+    touched = trace["read"] | trace["code"] | {f"stages/{name}.py", "data/checked.txt"}
+    return {
+        *(
+            f"reads {path}"
+            for path in trace["read"] | trace["code"]
+            if not within(path, stage["deps"])
+        ),
+        *(
+            f"does not read {dep}"
+            for dep in stage["deps"]
+            if not any(within(path, [dep]) for path in touched)
+        ),
+        *(f"writes {path}" for path in trace["written"] if not within(path, outputs)),
+        *(f"params {each}" for each in (params ^ trace["params"] if params != {"*"} else [])),
+    }
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_a_stage_declares_what_it_touches(traces, name):
+    assert untruths(name, declaration(name), traces[name]) == set()
+
+
+def test_a_missing_declaration_is_noticed(traces):
+    stage = declaration("features")
+    stage["params"].remove("seed")
+    stage["deps"] = [
+        dep for dep in stage["deps"] if dep not in ("data/imputed", "homeworth/prepare")
+    ]
+    expected = {
+        "params seed",
+        "reads data/imputed/final.parquet",
+        "reads homeworth/prepare/market.py",
+    }
+    assert expected <= untruths("features", stage, traces["features"])
+
+
+def test_only_evaluate_and_refit_read_the_test_prices(traces):
+    assert {name for name in STAGES if "data/test_prices.parquet" in traces[name]["read"]} == {
+        "evaluate",
+        "refit",
+    }

@@ -1,0 +1,137 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from homeworth.params.file import Params
+from homeworth.params.sections import Data
+from homeworth.project.study import plan_study
+from homeworth.reading.table import Table
+from tests.conftest import MARKET_COLUMNS
+from tests.studies import QUICK_MODELS, run_study
+
+
+def plan(sales, to_price=None):
+    return plan_study(
+        Table.of(sales), Data(), "rmsle", 0.2, None if to_price is None else Table.of(to_price)
+    )
+
+
+def test_it_finds_the_ids_date_and_coordinates_and_splits_by_time(tmp_path, market):
+    (tmp_path / "params.yaml").write_text(plan(market).draft.text(), encoding="utf-8")
+    params = Params.read(tmp_path / "params.yaml")
+    params.check()
+    assert {name: params.values["data"][name] for name in MARKET_COLUMNS} == MARKET_COLUMNS
+    assert params.values["data"]["exclude"] == params.values["data"]["categories"] == []
+    assert (params.values["split"]["kind"], params.values["train"]["metric"]) == ("time", "rmsle")
+
+
+def test_sales_of_half_a_year_are_split_at_random(market):
+    assert (
+        plan(market[market["sale_date"] < "2018-07"]).draft.values["split"]["kind"] == "stratified"
+    )
+
+
+def test_the_date_of_sale_is_told_from_other_dates(market):
+    assert (
+        plan(
+            market.assign(date_built="1990-01-01", listed=market["sale_date"].to_numpy()[::-1])
+        ).data.date
+        == "sale_date"
+    )
+
+
+def test_grid_coordinates_are_found_and_lengths_called_x_and_y_are_not(market):
+    sales = market.drop(columns=["latitude", "longitude"])
+    grid = plan(sales.assign(X=market["longitude"] * -7e3, Y=market["latitude"] * 1e5)).data
+    assert (grid.coordinates, grid.coordinate_units) == (["X", "Y"], "metres")
+    assert (
+        plan(sales.assign(x=market["shoe_size"] / 10, y=market["area"] / 20)).data.coordinates
+        is None
+    )
+
+
+def test_numbers_are_labels_by_their_name_or_by_having_no_order(market):
+    codes = np.random.default_rng(0).permutation(25)[market["district"].str[1:].astype(int)]
+    sales = market.assign(
+        Zip=98_000 + market["rooms"], sector=codes, storeys=(market["area"] / 8).round()
+    )
+    assert plan(sales).data.categories == ["Zip", "sector"]
+
+
+def test_a_leak_is_excluded_with_its_reason(market):
+    study = plan(market.assign(per_m2=(market["price"] / market["area"]).round()))
+    assert study.data.exclude == ["per_m2"]
+    assert '# a leak: the price is 1 × "area" × "per_m2"' in study.draft.text()
+
+
+def test_columns_that_the_homes_to_price_lack_are_excluded(market):
+    assert plan(market, market.drop(columns=["price", "sale_date", "rooms"])).data.exclude == [
+        "rooms"
+    ]
+
+
+def test_invalid_sales_and_bundles_are_pointed_out_but_kept(market):
+    sales = market.assign(valid_sale=np.where(market.index % 10, "Y", "N"))
+    sales.loc[:99, ["sale_date", "price"]] = sales.loc[
+        np.arange(100) // 5, ["sale_date", "price"]
+    ].to_numpy()
+    study = plan(sales)
+    told = " ".join(study.told)
+    assert "data.keep: [{column: valid_sale, not_in: [N]}]" in told
+    assert "data.bundles: drop" in told
+    assert (study.data.keep, study.data.bundles) == ([], "keep")
+
+
+@pytest.mark.parametrize(
+    "form", ["semicolons", "titled", "shuffled columns", "workbook", "parquet", "folder"]
+)
+def test_a_table_saved_another_way_gives_identical_figures(tmp_path, market, form):
+    sales, path = market.head(300), tmp_path / "other.csv"
+    days = pd.to_datetime(sales["sale_date"])
+    if form == "semicolons":
+        sales.assign(sale_date=days.dt.strftime("%d.%m.%Y")).to_csv(
+            path, sep=";", decimal=",", index=False, encoding="utf-16"
+        )
+    elif form == "titled":
+        untidy = sales.assign(
+            price=sales["price"].map(" ${:,.0f} ".format), sale_date=days.dt.strftime("%m/%d/%y")
+        )
+        path.write_text(
+            "Sales,,\n\n" + untidy.to_csv(lineterminator="\n") + ",,,\n", encoding="utf-8"
+        )
+    elif form == "shuffled columns":
+        sales.assign(kind=sales["kind"].str.upper()).iloc[:, ::-1].rename(columns=str.upper).to_csv(
+            path, index=False
+        )
+    elif form == "workbook":
+        sales.assign(sale_date=days).to_excel(
+            path := tmp_path / "other.xlsx", index=False, startrow=2, startcol=1
+        )
+    elif form == "parquet":
+        sales.assign(sale_date=days, pool=sales["pool"] == "yes").to_parquet(
+            path := tmp_path / "other.parquet"
+        )
+    else:
+        (path := tmp_path / "quarters").mkdir()
+        sales[:100].to_csv(path / "1.csv.gz", index=False)
+        sales[100:].to_csv(path / "2.tsv", sep="\t", index=False)
+    settings = {
+        "data": MARKET_COLUMNS,
+        "split": {"kind": "time", "folds": 2},
+        "models": {"forest": QUICK_MODELS["forest"]},
+    }
+    clean, other = (
+        run_study(tmp_path / "clean", sales, **settings),
+        run_study(tmp_path / "other", path, **settings),
+    )
+    assert other.model().info["cv"] == clean.model().info["cv"]
+
+
+def test_the_training_files_date_order_decides_for_a_file_to_price(tmp_path, market):
+    sales = market.head(300).assign(
+        sale_date=lambda table: pd.to_datetime(table["sale_date"]).dt.strftime("%d/%m/%Y")
+    )
+    model, home = run_study(tmp_path, sales, data=MARKET_COLUMNS).model(), market.tail(1)
+    pd.testing.assert_frame_equal(
+        model.predict(home.assign(sale_date="03/11/2019")), model.predict(home, as_of="2019-11-03")
+    )

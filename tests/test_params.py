@@ -1,0 +1,108 @@
+import pytest
+
+from homeworth import HomeworthError
+from homeworth.models.registry import grid_of
+from homeworth.params.file import Params
+from homeworth.params.sections import SECTIONS
+from homeworth.params.writing import Draft
+from tests.studies import ROOT, params_with, run_study
+
+
+@pytest.mark.parametrize(
+    ("sections", "message"),
+    [
+        (
+            {"split": {"test_sise": 0.1}},
+            'split.test_sise is not a known key. Did you mean "test_size"?',
+        ),
+        ({"modles": {}}, 'modles is not a known key. Did you mean "models"?'),
+        ({"impute": {"flag": "no"}}, 'impute.flag must be true or false; got "no".'),
+        (
+            {"split": {"test_size": 20}},
+            "split.test_size must be a number of at least 0 below 1; got 20.",
+        ),
+        (
+            {"features": {"ratios": [{"name": "a", "of": "b"}]}},
+            "features.ratios[0].per is missing.",
+        ),
+        (
+            {"data": {"keep": [{"column": "a"}]}},
+            "data.keep[0]: a rule needs one of in, not_in, min and max.",
+        ),
+        (
+            {"data": {"target": "prize"}},
+            'data.target is "prize", but sales.csv has no such column. Did you mean "price"?',
+        ),
+        (
+            {"features": {"drop": ["aera"]}},
+            'features.drop is "aera", but the model has no such column. Did you mean "area"?',
+        ),
+        (
+            {"models": {"forest": {"kind": "random_forest", "max_depth": "deep"}}},
+            'models.forest.max_depth must be a whole number of at least 1, or null; got "deep".',
+        ),
+        (
+            {"models": {"a": {"kind": "xgbost"}}},
+            'models.a.kind is "xgbost", which is not known. Did you mean "xgboost"?',
+        ),
+        (
+            {"models": {"a": {"kind": "ridge", "search": {"alfa": [1]}}}},
+            'models.a.alfa is not a known key. Did you mean "alpha"?',
+        ),
+        (
+            {"models": {"a": {"kind": "ridge", "search": {"alpha": list(range(1_001))}}}},
+            "models.a.search is past the limit of 1,000 points.",
+        ),
+        (
+            {"predict": {"a": {"path": "nowhere.csv"}}},
+            'predict.a.path is "nowhere.csv", which does not exist.',
+        ),
+    ],
+)
+def test_an_error_names_the_key_and_the_nearest_match(tmp_path, market, sections, message):
+    with pytest.raises(HomeworthError) as raised:
+        run_study(tmp_path, market.head(60), until="features", **sections)
+    assert str(raised.value) == message
+
+
+@pytest.mark.parametrize("name", ["a.b", "a; echo", "../a", "blend"])
+def test_a_model_name_must_be_safe_in_a_path_and_a_command(name):
+    with pytest.raises(HomeworthError, match="name"):
+        params_with(models={name: {"kind": "ridge"}}).model_names()
+
+
+def test_an_exponent_without_a_point_is_a_number(tmp_path):
+    (tmp_path / "params.yaml").write_text(
+        "models: {a: {kind: ridge, alpha: 1e-8}}", encoding="utf-8"
+    )
+    assert grid_of("a", Params.read(tmp_path / "params.yaml").model("a"))[0][1].alpha == 1e-8
+
+
+def test_awkward_column_names_survive_being_written(tmp_path):
+    names = ["area [m2]", "2020", "no", "a: b # c", "null", "2020-01-01", "面积", "1e3"]
+    draft = Draft()
+    draft.set("data.exclude", names)
+    draft.set("data.id", names)
+    draft.remarks["data.exclude[no]"] = "a reason\nseed: 1"
+    (tmp_path / "params.yaml").write_text(draft.text(), encoding="utf-8")
+    params = Params.read(tmp_path / "params.yaml")
+    assert params.values["data"]["exclude"] == params.values["data"]["id"] == names
+    assert params.seed == 42
+
+
+@pytest.mark.parametrize(
+    "path",
+    [ROOT / "params.yaml", *sorted((ROOT / "examples").iterdir())],
+    ids=lambda path: path.name,
+)
+def test_the_shipped_params_list_every_key(path):
+    params = Params.read(path)
+    params.check()
+    for name, section in SECTIONS.items():
+        assert params.values[name].keys() == section.keys().keys()
+
+
+def test_params_of_the_first_release_still_open():
+    params = Params.read(ROOT / "tests/data/format_1/params.yaml")
+    params.check()
+    assert [len(grid_of(name, params.model(name))) for name in params.model_names()] == [1] * 5
