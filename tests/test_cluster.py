@@ -1,0 +1,68 @@
+import logging
+import os
+import socket
+import threading
+import time
+
+import pytest
+from distributed import Client, LocalCluster
+
+from homeworth import HomeworthError
+from homeworth.models import workers
+from tests.studies import run_study
+
+pytestmark = pytest.mark.xdist_group("cluster")
+MODELS = {
+    "forest": {"kind": "random_forest", "n_estimators": 30, "search": {"max_depth": [4, 8, 12]}},
+    "boosted": {"kind": "xgboost", "early_stopping_rounds": 10},
+}
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler and two worker processes, which start outside the study's folder."""
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path, "silence_logs": logging.CRITICAL}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        yield cluster
+
+
+def test_a_cluster_agrees_with_local_cores_though_a_worker_is_killed(tmp_path, market, cluster, monkeypatch):
+    study = run_study(tmp_path / "study", market.head(1_500), models=MODELS)
+    expected = {name: study.out_of_fold(name)["estimate"].to_numpy() for name in MODELS}
+    killed = []
+
+    def kill_a_busy_worker():
+        deadline = time.monotonic() + 60
+        while not killed and time.monotonic() < deadline:
+            for nanny in list(cluster.workers.values()):
+                state = cluster.scheduler.workers.get(nanny.worker_address)
+                if not killed and state and state.processing:
+                    killed.append(nanny.pid)
+                    os.kill(nanny.pid, 9)
+            time.sleep(0.02)
+
+    killer = threading.Thread(target=kill_a_busy_worker)
+    killer.start()
+    monkeypatch.setenv(workers.ADDRESS_VARIABLE, cluster.scheduler_address)
+    study.run(first="train", until="refit")
+    killer.join()
+    assert killed
+    for name in MODELS:
+        assert study.out_of_fold(name)["estimate"].to_numpy() == pytest.approx(expected[name], rel=0.005)
+
+
+def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
+    with Client(cluster) as client:
+        client.run(exec, "import homeworth.fingerprint as module; module.text_hash = lambda path: 'edited'")
+    monkeypatch.setenv(workers.ADDRESS_VARIABLE, cluster.scheduler_address)
+    with pytest.raises(HomeworthError, match="does not have this version"), workers.open_workers():
+        pass
+
+
+def test_a_scheduler_that_does_not_answer_gets_a_clear_error(monkeypatch):
+    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 0.5)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        monkeypatch.setenv(workers.ADDRESS_VARIABLE, f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(HomeworthError, match="does not answer"), workers.open_workers():
+            pass

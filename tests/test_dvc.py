@@ -1,0 +1,127 @@
+"""The real commands, on a small table."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+from benchmarks.market import made_up_market
+from tests.projects import Project
+
+pytestmark = pytest.mark.xdist_group("project")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+
+def test_a_run_makes_its_outputs_and_a_second_runs_no_stage(project):
+    summary = project.json("metrics/summary.json")
+    assert summary["test"].keys() == {"rmse", "mae", "rmsle", "r2", "mdape", "coverage"}
+    assert summary["test"]["r2"] > 0.6
+    assert project.json("metrics/data.json")["rows"]["used"] == 400
+    assert list(pd.read_csv(project.folder / "data/predictions/homes.csv")["parcel_id"]) == [f"SECRETP{at:07d}" for at in range(7)]
+    assert project.stages_run_by("dvc", "repro") == []
+
+
+def test_changing_one_model_retrains_it_alone_and_shows_in_the_diffs(project):
+    before = project.json("metrics/models.json")
+    ran = project.stages_run_by("dvc", "exp", "run", "-S", "models.xgboost.max_depth=4")
+    assert set(ran) == {"check", "train@xgboost", "blend", "refit", "predict@homes", "evaluate", "report"}
+    after = project.json("metrics/models.json")
+    assert after["line"] == before["line"] and after["xgboost"] != before["xgboost"]
+    assert "xgboost.cv" in project.run("dvc", "metrics", "diff")
+    assert "WARNING" not in project.run("dvc", "plots", "diff")
+    page = (project.folder / "dvc_plots/index.html").read_text(encoding="utf-8")
+    assert "xgboost_validation.csv" in page and '"HEAD"' in page
+
+
+def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_in_git(project, tmp_path):
+    project.run("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
+    project.commit()
+    project.run("dvc", "push")
+    Project(tmp_path).run("git", "clone", "study", "clone")
+    clone = Project(tmp_path / "clone")
+    clone.run("git", "config", "user.name", "homeworth")
+    clone.run("git", "config", "user.email", "homeworth@localhost")
+    clone.run("dvc", "pull")
+    clone.run("dvc", "exp", "run", "evaluate", "--queue", "-S", "models.xgboost.max_depth=1,5")
+    clone.run("dvc", "exp", "run", "--run-all")
+    experiments = clone.experiments()
+    errors = {params["models"]["xgboost"]["max_depth"]: metrics["cv"]["rmsle"] for params, metrics in experiments.values()}
+    assert errors.keys() == {1, 5} and errors[1] != errors[5]
+
+    name = next(iter(experiments))
+    clone.run("dvc", "exp", "push", "origin", name)
+    project.run("dvc", "exp", "apply", name)
+    assert project.json("metrics/summary.json") == experiments[name][1]
+    project.run("dvc", "exp", "save", "--force")
+    for each in (project, clone):
+        history = each.run("git", "log", "--all", "--patch", "--stat=200")
+        assert "SECRET" not in history
+        assert not re.search(r"^diff --git a/(plots/(sales|models)|report.html|models/|data/\w+/)", history, re.MULTILINE)
+
+
+def test_next_quarters_sales_are_one_more_file(project):
+    later = made_up_market(50, seed=5).assign(sale_date="15.02.2021")
+    later.to_csv(project.folder / "data/raw/2021-q1.csv", sep=";", decimal=",", index=False)
+    project.run("dvc", "repro", "evaluate")
+    account = project.json("metrics/data.json")
+    assert (account["rows"]["used"], account["split"]["test_months"][1]) == (450, "2021-02")
+
+
+def test_a_slip_in_a_late_setting_stops_the_run_before_any_work(project):
+    project.edit(impute={"numbers": "mean"}, models={"forest": {"kind": "random_forest", "max_dept": 3}})
+    output = project.run("dvc", "repro", succeeds=False)
+    assert 'error: models.forest.max_dept is not a known key. Did you mean "max_depth"?' in output
+    assert re.findall(r"Running stage '(.+)'", output) == ["check"]
+
+
+def test_another_library_stops_the_run_until_an_upgrade_which_keeps_edits(project):
+    record, stage = project.folder / "homeworth.lock", project.folder / "stages/split.py"
+    original = stage.read_text(encoding="utf-8")
+    record.write_text(record.read_text(encoding="utf-8").replace('"fingerprint": "', '"fingerprint": "old'), encoding="utf-8")
+    stage.write_text(original + "# mine\n", encoding="utf-8")
+    assert "homeworth upgrade" in project.run("dvc", "repro", succeeds=False)
+    project.run("homeworth", "upgrade")
+    assert stage.read_text(encoding="utf-8") == original
+    assert "# mine" in next(stage.parent.glob("*.edited")).read_text(encoding="utf-8")
+    assert project.stages_run_by("dvc", "repro") == []
+
+
+def interrupt_at(project, stage, how):
+    with subprocess.Popen(
+        ["dvc", "repro", "--force", "--downstream", "features"],
+        cwd=project.folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        start_new_session=True,
+    ) as process:
+        next(line for line in process.stdout if f"stages.{stage}" in line)
+        time.sleep(0.45)
+        os.killpg(process.pid, how)
+        process.stdout.read()
+    assert process.returncode != 0
+
+
+def fill_the_disk():
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+
+
+@posix_only
+def test_after_interruptions_the_next_run_ends_with_the_same_metrics(project):
+    expected = project.json("metrics/summary.json"), project.json("metrics/models.json")
+    interrupt_at(project, "features", signal.SIGINT)
+    interrupt_at(project, "train xgboost", signal.SIGKILL)
+    full = project.run(sys.executable, "-m", "stages.encode", succeeds=False, preexec_fn=fill_the_disk)
+    assert re.fullmatch(r"error: data/encoded/\S+: .*File too large\.\n", full)
+    # What a kill in the middle of a write leaves behind, with no cache to fall back on.
+    (project.folder / "data/matrices/.final.parquet.1.part").write_bytes(b"half")
+    (project.folder / "metrics/summary.json").write_bytes(b"{")
+    assert "evaluate" in project.stages_run_by("dvc", "repro", "--no-run-cache")
+    assert (project.json("metrics/summary.json"), project.json("metrics/models.json")) == expected
