@@ -13,6 +13,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -35,6 +36,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -61,6 +63,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -86,6 +89,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -109,6 +113,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -133,6 +138,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -156,6 +162,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -181,6 +188,7 @@ stages:
         - homeworth/errors.py
         - homeworth/files.py
         - homeworth/fingerprint.py
+        - homeworth/libraries.py
         - homeworth/limits.py
         - homeworth/params
         - homeworth/archive.py
@@ -208,6 +216,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -237,6 +246,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -266,6 +276,7 @@ stages:
         - homeworth/errors.py
         - homeworth/files.py
         - homeworth/fingerprint.py
+        - homeworth/libraries.py
         - homeworth/limits.py
         - homeworth/params
         - homeworth/archive.py
@@ -297,6 +308,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py
@@ -343,6 +355,7 @@ stages:
       - homeworth/errors.py
       - homeworth/files.py
       - homeworth/fingerprint.py
+      - homeworth/libraries.py
       - homeworth/limits.py
       - homeworth/params
       - homeworth/archive.py

@@ -78,7 +78,7 @@ models:                         # any names; `search: {setting: [values]}` tries
     learning_rate: 0.01
   tree:                         # one tree, its size chosen by cross-validation
     kind: decision_tree
-    search: {max_leaf_nodes: [50, 200, 800]}
+    search: {max_leaf_nodes: [15, 50, 200]}
   forest:                       # the mean of many trees
     kind: random_forest
     n_estimators: 100
@@ -87,11 +87,14 @@ models:                         # any names; `search: {setting: [values]}` tries
     max_samples: 0.5
   xgboost:                      # boosted trees that stop when the folds stop improving
     kind: xgboost
-    learning_rate: 0.05
-    max_depth: 6
-    colsample_bynode: 0.25
-    max_bin: 128
-    early_stopping_rounds: 40
+    loss: huber
+    learning_rate: 0.03
+    max_depth: 7
+    min_child_weight: 5
+    subsample: 0.8
+    colsample_bynode: 0.15
+    reg_lambda: 10
+    early_stopping_rounds: 60
   boosted_linear:               # boosted trees on a linear model's residual
     kind: xgboost
     loss: huber

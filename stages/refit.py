@@ -46,4 +46,4 @@ def refit(params: Params, test_prices: pd.DataFrame) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, uses_xgboost=True)

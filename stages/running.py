@@ -7,11 +7,12 @@ from homeworth.console import set_up_process
 from homeworth.errors import HomeworthError, one_line_errors
 from homeworth.files import read_json
 from homeworth.fingerprint import fingerprint
+from homeworth.libraries import preload_xgboost
 from homeworth.params.file import Params
 from stages import paths
 
 
-def run_stage(main: Callable[..., None]) -> None:
+def run_stage(main: Callable[..., None], uses_xgboost: bool = False) -> None:
     """Call `main` with the params and the command's arguments."""
     set_up_process()
     with one_line_errors():
@@ -24,4 +25,6 @@ def run_stage(main: Callable[..., None]) -> None:
                     "Run `homeworth upgrade` to use the one installed, or install the one in "
                     f"{paths.LIBRARY_RECORD}."
                 )
+        if uses_xgboost:
+            preload_xgboost()
         main(Params.read(paths.PARAMS), *sys.argv[1:])

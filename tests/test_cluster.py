@@ -21,12 +21,19 @@ MODELS = {
 @pytest.fixture
 def cluster(tmp_path):
     """A scheduler and two worker processes, which start outside the study's folder."""
-    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path, "silence_logs": logging.CRITICAL}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "local_directory": tmp_path,
+        "silence_logs": logging.CRITICAL,
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         yield cluster
 
 
-def test_a_cluster_agrees_with_local_cores_though_a_worker_is_killed(tmp_path, market, cluster, monkeypatch):
+def test_a_cluster_agrees_with_local_cores_though_a_worker_is_killed(
+    tmp_path, market, cluster, monkeypatch
+):
     study = run_study(tmp_path / "study", market.head(1_500), models=MODELS)
     expected = {name: study.out_of_fold(name)["estimate"].to_numpy() for name in MODELS}
     killed = []
@@ -48,12 +55,16 @@ def test_a_cluster_agrees_with_local_cores_though_a_worker_is_killed(tmp_path, m
     killer.join()
     assert killed
     for name in MODELS:
-        assert study.out_of_fold(name)["estimate"].to_numpy() == pytest.approx(expected[name], rel=0.005)
+        assert study.out_of_fold(name)["estimate"].to_numpy() == pytest.approx(
+            expected[name], rel=0.005
+        )
 
 
 def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
     with Client(cluster) as client:
-        client.run(exec, "import homeworth.fingerprint as module; module.text_hash = lambda path: 'edited'")
+        client.run(
+            exec, "import homeworth.fingerprint as module; module.text_hash = lambda path: 'edited'"
+        )
     monkeypatch.setenv(workers.ADDRESS_VARIABLE, cluster.scheduler_address)
     with pytest.raises(HomeworthError, match="does not have this version"), workers.open_workers():
         pass

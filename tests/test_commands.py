@@ -66,7 +66,11 @@ def test_ids_stay_text_in_every_output(homes):
         "007",
     ]
     main(["predict", "homes.csv", "-o", "priced.xlsx"])
-    lines = CalamineWorkbook.from_path("priced.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
+    lines = (
+        CalamineWorkbook.from_path("priced.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     assert [line[0] for line in lines[1:]] == RISKY
 
 

@@ -22,14 +22,24 @@ def test_a_run_makes_its_outputs_and_a_second_runs_no_stage(project):
     assert summary["test"].keys() == {"rmse", "mae", "rmsle", "r2", "mdape", "coverage"}
     assert summary["test"]["r2"] > 0.6
     assert project.json("metrics/data.json")["rows"]["used"] == 400
-    assert list(pd.read_csv(project.folder / "data/predictions/homes.csv")["parcel_id"]) == [f"SECRETP{at:07d}" for at in range(7)]
+    assert list(pd.read_csv(project.folder / "data/predictions/homes.csv")["parcel_id"]) == [
+        f"SECRETP{at:07d}" for at in range(7)
+    ]
     assert project.stages_run_by("dvc", "repro") == []
 
 
 def test_changing_one_model_retrains_it_alone_and_shows_in_the_diffs(project):
     before = project.json("metrics/models.json")
     ran = project.stages_run_by("dvc", "exp", "run", "-S", "models.xgboost.max_depth=4")
-    assert set(ran) == {"check", "train@xgboost", "blend", "refit", "predict@homes", "evaluate", "report"}
+    assert set(ran) == {
+        "check",
+        "train@xgboost",
+        "blend",
+        "refit",
+        "predict@homes",
+        "evaluate",
+        "report",
+    }
     after = project.json("metrics/models.json")
     assert after["line"] == before["line"] and after["xgboost"] != before["xgboost"]
     assert "xgboost.cv" in project.run("dvc", "metrics", "diff")
@@ -38,7 +48,9 @@ def test_changing_one_model_retrains_it_alone_and_shows_in_the_diffs(project):
     assert "xgboost_validation.csv" in page and '"HEAD"' in page
 
 
-def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_in_git(project, tmp_path):
+def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_in_git(
+    project, tmp_path
+):
     project.run("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
     project.commit()
     project.run("dvc", "push")
@@ -50,7 +62,10 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
     clone.run("dvc", "exp", "run", "evaluate", "--queue", "-S", "models.xgboost.max_depth=1,5")
     clone.run("dvc", "exp", "run", "--run-all")
     experiments = clone.experiments()
-    errors = {params["models"]["xgboost"]["max_depth"]: metrics["cv"]["rmsle"] for params, metrics in experiments.values()}
+    errors = {
+        params["models"]["xgboost"]["max_depth"]: metrics["cv"]["rmsle"]
+        for params, metrics in experiments.values()
+    }
     assert errors.keys() == {1, 5} and errors[1] != errors[5]
 
     name = next(iter(experiments))
@@ -61,7 +76,11 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
     for each in (project, clone):
         history = each.run("git", "log", "--all", "--patch", "--stat=200")
         assert "SECRET" not in history
-        assert not re.search(r"^diff --git a/(plots/(sales|models)|report.html|models/|data/\w+/)", history, re.MULTILINE)
+        assert not re.search(
+            r"^diff --git a/(plots/(sales|models)|report.html|models/|data/\w+/)",
+            history,
+            re.MULTILINE,
+        )
 
 
 def test_next_quarters_sales_are_one_more_file(project):
@@ -73,7 +92,9 @@ def test_next_quarters_sales_are_one_more_file(project):
 
 
 def test_a_slip_in_a_late_setting_stops_the_run_before_any_work(project):
-    project.edit(impute={"numbers": "mean"}, models={"forest": {"kind": "random_forest", "max_dept": 3}})
+    project.edit(
+        impute={"numbers": "mean"}, models={"forest": {"kind": "random_forest", "max_dept": 3}}
+    )
     output = project.run("dvc", "repro", succeeds=False)
     assert 'error: models.forest.max_dept is not a known key. Did you mean "max_depth"?' in output
     assert re.findall(r"Running stage '(.+)'", output) == ["check"]
@@ -82,7 +103,10 @@ def test_a_slip_in_a_late_setting_stops_the_run_before_any_work(project):
 def test_another_library_stops_the_run_until_an_upgrade_which_keeps_edits(project):
     record, stage = project.folder / "homeworth.lock", project.folder / "stages/split.py"
     original = stage.read_text(encoding="utf-8")
-    record.write_text(record.read_text(encoding="utf-8").replace('"fingerprint": "', '"fingerprint": "old'), encoding="utf-8")
+    record.write_text(
+        record.read_text(encoding="utf-8").replace('"fingerprint": "', '"fingerprint": "old'),
+        encoding="utf-8",
+    )
     stage.write_text(original + "# mine\n", encoding="utf-8")
     assert "homeworth upgrade" in project.run("dvc", "repro", succeeds=False)
     project.run("homeworth", "upgrade")
@@ -118,7 +142,9 @@ def test_after_interruptions_the_next_run_ends_with_the_same_metrics(project):
     expected = project.json("metrics/summary.json"), project.json("metrics/models.json")
     interrupt_at(project, "features", signal.SIGINT)
     interrupt_at(project, "train xgboost", signal.SIGKILL)
-    full = project.run(sys.executable, "-m", "stages.encode", succeeds=False, preexec_fn=fill_the_disk)
+    full = project.run(
+        sys.executable, "-m", "stages.encode", succeeds=False, preexec_fn=fill_the_disk
+    )
     assert re.fullmatch(r"error: data/encoded/\S+: .*File too large\.\n", full)
     # What a kill in the middle of a write leaves behind, with no cache to fall back on.
     (project.folder / "data/matrices/.final.parquet.1.part").write_bytes(b"half")

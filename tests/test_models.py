@@ -145,7 +145,7 @@ def test_the_metric_mae_is_fitted_by_the_median(fit, entry):
 
 
 def test_boosting_that_is_carried_on_equals_boosting_that_never_paused():
-    estimator = grid_of("a", {"kind": "xgboost", "subsample": 0.6})[0][1]
+    estimator = grid_of("a", {"kind": "xgboost", "start": "linear", "loss": "huber"})[0][1]
 
     def after(rounds, resumed=None):
         return (

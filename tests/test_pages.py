@@ -21,11 +21,17 @@ LABEL = "<img src=x onerror=alert(1)>" + "long" * 15
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the pages were not tested: Chromium is not on PATH")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "the pages were not tested: Chromium is not on PATH"
+        )
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking"]
+        )
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +39,24 @@ def study(tmp_path_factory):
     sales = made_up_market(600).rename(columns={"area": COLUMN}).replace({"flat": LABEL})
     sales["parcel_id"] += SCRIPT
     sales["asking price"] = (sales["price"] * (1 + (sales.index % 9 - 4) / 30)).round()
-    study = run_study(tmp_path_factory.mktemp("pages"), sales, until="report", data=MARKET_COLUMNS, report={"by": "kind"})
+    study = run_study(
+        tmp_path_factory.mktemp("pages"),
+        sales,
+        until="report",
+        data=MARKET_COLUMNS,
+        report={"by": "kind"},
+    )
     with chdir(study.folder):
-        main(["explain", "sales.csv", "--row", str(sales["kind"].eq(LABEL).argmax() + 1), "-o", "home.html"])
+        main(
+            [
+                "explain",
+                "sales.csv",
+                "--row",
+                str(sales["kind"].eq(LABEL).argmax() + 1),
+                "-o",
+                "home.html",
+            ]
+        )
     return study
 
 
@@ -63,6 +84,8 @@ def test_a_valuation_prints_on_one_page(browser, study):
 
 def test_the_report_opens_with_the_test_figure_and_warns_of_an_asking_price(study):
     page = (study.folder / "report.html").read_text(encoding="utf-8")
-    assert f"off by <strong>{study.json('metrics/summary.json')['test']['mdape']:.1%}</strong>" in page
+    assert (
+        f"off by <strong>{study.json('metrics/summary.json')['test']['mdape']:.1%}</strong>" in page
+    )
     assert "120 sales that the model never saw" in page
     assert re.search(r"asking price.*is strong.*\n.*must be known before the sale", page)

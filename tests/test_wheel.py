@@ -7,10 +7,15 @@ from tests.studies import ROOT
 
 
 def test_a_built_wheel_runs_a_study_outside_the_checkout(tmp_path, monkeypatch):
-    outside, programs = Project(tmp_path), tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    outside, programs = (
+        Project(tmp_path),
+        tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin"),
+    )
     outside.run("uv", "build", "--wheel", "--out-dir", "dist", str(ROOT))
     outside.run("uv", "venv", "--python", sys.executable, "env")
-    outside.run("uv", "pip", "install", "--python", "env", str(next((tmp_path / "dist").glob("*.whl"))))
+    outside.run(
+        "uv", "pip", "install", "--python", "env", str(next((tmp_path / "dist").glob("*.whl")))
+    )
     monkeypatch.setenv("PATH", os.pathsep.join([str(programs), os.environ["PATH"]]))
     library = outside.run("python", "-c", "import homeworth; print(homeworth.__file__)")
     assert Path(library.strip()).is_relative_to(tmp_path)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from homeworth.archive import Ubjson
 from homeworth.errors import HomeworthError
+from homeworth.libraries import import_xgboost
 from homeworth.models.booster_file import check_booster
 from homeworth.models.estimator import Estimator, Fit, FlexibleEstimator, Task, View
 from homeworth.models.linear import Plane, fit_baseline
@@ -16,18 +17,6 @@ from homeworth.numerics.regression import Loss, robust_weights
 from homeworth.params.section import Count, NonNegative, Positive, Share, Whole, key
 
 _OWN_SETTINGS = {"target", "loss", "start", "n_estimators", "early_stopping_rounds"}
-
-
-def import_xgboost() -> Any:
-    try:
-        import xgboost
-    except (ValueError, OSError) as error:
-        # XGBoost raises its own ValueError when its library cannot be loaded.
-        raise HomeworthError(
-            "XGBoost needs OpenMP. On macOS run `brew install libomp`; on Windows install the "
-            "Visual C++ Redistributable; on Linux install libgomp."
-        ) from error
-    return xgboost
 
 
 class Boosted(Predictor):
@@ -149,7 +138,7 @@ class XGBoost(FlexibleEstimator):
             "base_score": 0.0,
             "eval_metric": "mae" if task.metric == "mae" else "rmse",
             "random_state": task.seed,
-            # Otherwise a fit that is carried on would repeat the row samples of its first rounds.
+            # Samples then depend on the round alone, not on what the thread drew before.
             "seed_per_iteration": True,
             "n_jobs": task.threads,
             **self.model_dump(exclude=_OWN_SETTINGS, exclude_none=True),

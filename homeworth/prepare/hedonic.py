@@ -18,7 +18,7 @@ from homeworth.sampling.rows import Rows
 # Categories with more levels than this are taken for areas.
 MOST_LEVELS = 15
 FEWEST_IN_LEVEL = 10
-MAIN_TRAITS = 6
+MAIN_TRAITS = 9
 MOST_INDICATORS = 300
 BENDS = [-0.5, 1.0]
 MOST_BENT = 60

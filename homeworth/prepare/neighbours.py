@@ -1,6 +1,7 @@
 """Features from neighbouring sales, and from the comparable ones among them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,15 +10,33 @@ from pydantic import model_validator
 from homeworth.archive import Array, Stored, require
 from homeworth.numerics.blocks import cores, in_blocks
 from homeworth.prepare.hedonic import Appraisal, Surroundings
+from homeworth.prepare.kriging import kriging_weights
 from homeworth.prepare.nearby import Found, MapInTraining, SaleMap
 from homeworth.reading.dates import DAYS_PER_YEAR
 from homeworth.sampling.rows import Facts
 
 RINGS = (3, 8, 20, 64)
 SURROUNDING_SALES = 8
+KRIGED_SALES = 24
 DISTANCE = "distance to nearest 8"
 SCATTER = "scatter of nearby premiums"
 LOCAL = "value by comparables"
+
+
+@dataclass(frozen=True)
+class _Around:
+    """Some homes' neighbours: a line for each home, and a column for each neighbour."""
+
+    sales: np.ndarray
+    seen: np.ndarray
+    km: np.ndarray
+    closeness: np.ndarray
+    level: np.ndarray
+    premium: np.ndarray
+    usual_premium: np.ndarray
+    # For each main trait, the home's less the neighbour's.
+    gaps: list[np.ndarray]
+    value: np.ndarray
 
 
 class Neighbours(Stored):
@@ -47,56 +66,103 @@ class Neighbours(Stored):
 
         def summarise(rows: slice) -> np.ndarray:
             found = search(rows, RINGS[-1])
-            columns = self._summary(found, own.value[rows], own.traits[rows], facts.day[rows])
+            columns = self._summary(found, facts.take(rows), own.value[rows], own.traits[rows])
             names[:] = columns
             block = np.column_stack(list(columns.values())).astype(np.float32)
             block[np.isinf(found.km[:, 0])] = np.nan
             return block
 
-        matrix = in_blocks(summarise, len(own.value), size=2048, threads=cores())
+        matrix = in_blocks(summarise, len(own.value), size=1024, threads=cores())
         return {name: matrix[:, at].copy() for at, name in enumerate(names)}
 
     def _summary(
-        self, found: Found, value: np.ndarray, traits: np.ndarray, day: np.ndarray
+        self, found: Found, facts: Facts, value: np.ndarray, traits: np.ndarray
     ) -> dict[str, np.ndarray]:
         seen = np.isfinite(found.km)
         km = np.where(seen, found.km, 0).astype(np.float32)
-        level, premium = self.level[found.sales], self.premium[found.sales]
+        premium = self.premium[found.sales]
         closeness = seen / (km + np.float32(0.3 * self.usual_km))
-        columns = {}
-        for ring in RINGS:
-            weights = closeness[:, :ring]
-            columns[f"price of nearest {ring}"] = _mean(level[:, :ring], weights)
-            columns[f"premium of nearest {ring}"] = _mean(premium[:, :ring], weights)
-            columns[f"distance to nearest {ring}"] = np.log(
-                _mean(km[:, :ring], seen[:, :ring]) + 0.05 * self.usual_km
-            )
-        columns["value by nearest 8"] = value + columns["premium of nearest 8"]
-        wide = columns[f"premium of nearest {RINGS[-1]}"]
-        columns[SCATTER] = _mean(np.abs(premium - wide[:, None]), closeness)
-
-        unlikeness = np.zeros_like(km)
-        for name, own, theirs in zip(self.trait_names, traits.T, self.traits, strict=True):
-            gaps = own[:, None] - theirs[found.sales]
-            columns[f"{name} against neighbours"] = _mean(gaps, closeness)
-            unlikeness += gaps**2
-        unlikeness /= _mean(unlikeness, seen)[:, None] + np.float32(1e-9)
-        alike = closeness / (0.2 + unlikeness)
-        columns["premium of comparables"] = _mean(premium, alike)
-        columns[LOCAL] = value + _mean(premium, alike**2)
-        columns["price of comparables"] = _mean(level, alike**2)
-
-        here = seen & (km == 0)
-        columns["sales at this address"] = np.log1p(here.sum(axis=1))
-        columns["premium at this address"] = ((premium - wide[:, None]) * here).sum(axis=1) / (
-            here.sum(axis=1) + 1
+        gaps = [
+            own[:, None] - theirs[found.sales]
+            for own, theirs in zip(traits.T, self.traits, strict=True)
+        ]
+        around = _Around(
+            found.sales,
+            seen,
+            km,
+            closeness,
+            self.level[found.sales],
+            premium,
+            _mean(premium, closeness),
+            gaps,
+            value,
+        )
+        columns = (
+            self._by_distance(around)
+            | self._by_likeness(around)
+            | self._by_kriging(around, facts.points)
         )
         if self.dated:
             # Earlier sales only, since a home to price has no later ones.
-            years = np.nan_to_num((day[:, None] - self.map.turn[found.sales]) / DAYS_PER_YEAR)
-            recent = closeness * np.where(years > 0, 1 / (1 + np.abs(years)) ** 2, 0.001)
-            columns["premium of recent neighbours"] = _mean(premium, recent)
+            years = np.nan_to_num((facts.day[:, None] - self.map.turn[found.sales]) / DAYS_PER_YEAR)
+            recent = np.where(years > 0, 1 / (1 + np.abs(years)) ** 2, 0.001)
+            columns["premium of recent neighbours"] = _mean(premium, closeness * recent)
         return columns
+
+    def _by_distance(self, around: _Around) -> dict[str, np.ndarray]:
+        columns = {}
+        for ring in RINGS:
+            weights, km = (
+                around.closeness[:, :ring],
+                _mean(around.km[:, :ring], around.seen[:, :ring]),
+            )
+            columns[f"price of nearest {ring}"] = _mean(around.level[:, :ring], weights)
+            columns[f"premium of nearest {ring}"] = _mean(around.premium[:, :ring], weights)
+            columns[f"distance to nearest {ring}"] = np.log(km + 0.05 * self.usual_km)
+        value = around.value + columns["premium of nearest 8"]
+        deviations, here = (
+            around.premium - around.usual_premium[:, None],
+            around.seen & (around.km == 0),
+        )
+        return columns | {
+            "value by nearest 8": value,
+            "value against nearest 8": value - columns["price of nearest 8"],
+            SCATTER: _mean(np.abs(deviations), around.closeness),
+            "sales at this address": np.log1p(here.sum(axis=1)),
+            "premium at this address": (deviations * here).sum(axis=1) / (here.sum(axis=1) + 1),
+        }
+
+    def _by_likeness(self, around: _Around) -> dict[str, np.ndarray]:
+        columns, unlikeness = {}, np.zeros_like(around.km)
+        for name, gaps in zip(self.trait_names, around.gaps, strict=True):
+            columns[f"{name} against neighbours"] = _mean(gaps, around.closeness)
+            unlikeness += gaps**2
+        unlikeness /= _mean(unlikeness, around.seen)[:, None] + np.float32(1e-9)
+        alike = around.closeness / (0.2 + unlikeness)
+        return columns | {
+            "premium of comparables": _mean(around.premium, alike),
+            LOCAL: around.value + _mean(around.premium, alike**2),
+            "price of comparables": _mean(around.level, alike**2),
+        }
+
+    def _by_kriging(self, around: _Around, points: np.ndarray) -> dict[str, np.ndarray]:
+        near = np.s_[:, :KRIGED_SALES]
+        offsets = np.nan_to_num(self.map.points[around.sales[near]] - points[:, None]).astype(
+            np.float32
+        )
+        gaps = np.stack([each[near] for each in around.gaps] or [0 * around.km[near]], axis=2)
+        reach = around.km[near].max(axis=1) + np.float32(0.3 * self.usual_km)
+        weights = kriging_weights(offsets, gaps, around.seen[near], reach)
+
+        def kriged(values: np.ndarray, usual: np.ndarray) -> np.ndarray:
+            return usual + (weights * (values[near] - usual[:, None])).sum(axis=1)
+
+        premium = kriged(around.premium, around.usual_premium)
+        return {
+            "premium by kriging": premium,
+            "value by kriging": around.value + premium,
+            "price by kriging": kriged(around.level, _mean(around.level, around.closeness)),
+        }
 
 
 def fit_neighbours(

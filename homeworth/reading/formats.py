@@ -179,7 +179,12 @@ def _read_text(path: Path, encoding: str | None) -> str:
         while chunk := stream.read(1 << 24):
             content += chunk
             limits.enforce(len(content), limits.UNPACKED_BYTES, path.name, "bytes unpacked")
-    encoding = encoding or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    encoding = (
+        encoding
+        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+    )
     try:
         return content.decode(encoding or "utf-8")
     except (UnicodeError, LookupError):

@@ -10,7 +10,6 @@ import pandas as pd
 from homeworth.charts import models as charts
 from homeworth.charts.canvas import save_png
 from homeworth.files import write_json
-from homeworth.numerics.blocks import spread_sample
 from homeworth.reading.output import write_figures
 
 MOST_STEPS = 400
@@ -34,8 +33,9 @@ def write_model_outputs(name: str, account: dict[str, Any], metric: str, plots: 
     if "curves" in account:
         curves = pd.DataFrame(dict(sorted(account["curves"].items())))
         curves.insert(0, "step", curves.index + 1)
-        # Thinned from the end, so that the last step is kept.
-        curves = curves[::-1][spread_sample(len(curves), MOST_STEPS)][::-1]
+        # Thinned least at the start, where a curve falls fastest.
+        kept = (len(curves) - 1) * np.linspace(0, 1, MOST_STEPS) ** 2
+        curves = curves.iloc[np.unique(kept.round().astype(int))]
         save_png(charts.learning_curves(name, curves, account), folder / "curves.png")
         for part in curves.columns[1:]:
             write_series(plots, f"{name}_{part}", curves["step"], curves[part])

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import model_validator
 
 from homeworth.archive import Array, Stored, require
-from homeworth.models.boosting import Boosted, import_xgboost
+from homeworth.libraries import import_xgboost
+from homeworth.models.boosting import Boosted
 from homeworth.numerics.blocks import spread_sample
 from homeworth.prepare.levels import Levels
 from homeworth.prepare.market import MarketIndex
@@ -153,7 +154,7 @@ def _fit_scale(x: np.ndarray, misses: np.ndarray, seed: int) -> Boosted:
     usual = max(float(np.abs(misses).mean()), 1e-9)
     # The small share of the other side keeps a scale from vanishing where no miss fell on it.
     sizes = np.minimum(
-        np.maximum(misses, 0) + 0.05 * np.abs(misses) + 0.001 * usual,
+        np.maximum(misses, 0) + 0.3 * np.abs(misses) + 0.001 * usual,
         np.quantile(np.abs(misses), 0.995) + 0.001 * usual,
     )
     relative = (sizes / sizes.mean()).astype(np.float32)
@@ -164,16 +165,17 @@ def _fit_scale(x: np.ndarray, misses: np.ndarray, seed: int) -> Boosted:
 
     settings = {
         "base_score": 0.0,
-        "learning_rate": 0.12,
-        "max_depth": 4,
+        "learning_rate": 0.1,
+        "max_depth": 5,
         "min_child_weight": 50,
         "reg_lambda": 100,
-        "colsample_bynode": 0.5,
+        "colsample_bynode": 0.3,
+        "subsample": 0.7,
         "max_bin": 64,
         "monotone_constraints": (1,) * _WIDENING,
         "seed": seed,
     }
-    rounds = int(np.clip(np.sqrt(len(x)) / 2, 5, 80))
+    rounds = int(np.clip(np.sqrt(len(x)), 5, 100))
     booster = xgboost.train(settings, xgboost.DMatrix(x), rounds, obj=poisson)
     return Boosted(trees=bytes(booster.save_raw("ubj")), constant=float(np.log(sizes.mean())))
 
