@@ -23,14 +23,18 @@ class Cost:
         return Cost(self.seconds + later.seconds, max(self.megabytes, later.megabytes))
 
 
-def measure(command: Sequence[str | Path], folder: Path, log: Path) -> Cost:
+def measure(command: Sequence[object], folder: Path, log: Path) -> Cost:
     """Run a command in `folder`, adding what it prints to `log`."""
     # DVC starts each stage with a plain `python`, which must be this environment's.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     peak, start = 0, time.perf_counter()
     with log.open("a", encoding="utf-8") as output:
         process = psutil.Popen(
-            command, cwd=folder, stdout=output, stderr=output, env={**os.environ, "PATH": path}
+            list(map(str, command)),
+            cwd=folder,
+            stdout=output,
+            stderr=output,
+            env={**os.environ, "PATH": path},
         )
         while process.poll() is None:
             peak = max(peak, _resident_bytes(process))

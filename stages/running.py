@@ -21,7 +21,7 @@ def run_stage(main: Callable[..., None], uses_xgboost: bool = False) -> None:
             record = read_json(paths.LIBRARY_RECORD)
             if record["fingerprint"] != fingerprint():
                 raise HomeworthError(
-                    f"This project was set up with another build of homeworth ({record['version']}). "
+                    f"This project was made with another build of homeworth ({record['version']}). "
                     "Run `homeworth upgrade` to use the one installed, or install the one in "
                     f"{paths.LIBRARY_RECORD}."
                 )

@@ -63,7 +63,7 @@ class Project:
         return {
             each["name"]: (
                 each["data"]["params"]["params.yaml"]["data"],
-                each["data"]["metrics"]["metrics/summary.json"]["data"],
+                each["data"]["metrics"]["metrics/models.json"]["data"],
             )
             for each in found
         }

@@ -63,7 +63,7 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
     clone.run("dvc", "exp", "run", "--run-all")
     experiments = clone.experiments()
     errors = {
-        params["models"]["xgboost"]["max_depth"]: metrics["cv"]["rmsle"]
+        params["models"]["xgboost"]["max_depth"]: metrics["xgboost"]["cv"]
         for params, metrics in experiments.values()
     }
     assert errors.keys() == {1, 5} and errors[1] != errors[5]
@@ -71,7 +71,7 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
     name = next(iter(experiments))
     clone.run("dvc", "exp", "push", "origin", name)
     project.run("dvc", "exp", "apply", name)
-    assert project.json("metrics/summary.json") == experiments[name][1]
+    assert project.json("metrics/models.json") == experiments[name][1]
     project.run("dvc", "exp", "save", "--force")
     for each in (project, clone):
         history = each.run("git", "log", "--all", "--patch", "--stat=200")

@@ -1,6 +1,5 @@
-"""The checks that keep the figures honest. Each is also shown to fail under the fault it guards against."""
+"""The checks that keep the figures honest. Each is shown to fail under its own fault."""
 
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -19,10 +18,8 @@ from benchmarks.market import made_up_market
 from homeworth.files import write_parquet
 from homeworth.params.file import Params
 from homeworth.prepare.encode import Scale
-from homeworth.prepare.impute import fit_imputer
 from homeworth.prepare.nearby import Found, MapInTraining, query
 from homeworth.sampling import passes
-from homeworth.sampling.rows import Rows
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, run_study
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 import xgboost
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
-from sklearn.gaussian_process.kernels import Matern
 from sklearn.tree import DecisionTreeRegressor
 
 from homeworth import HomeworthError
@@ -83,7 +83,7 @@ def test_trees_send_gaps_where_scikit_learn_does(fit):
 )
 def test_every_setting_of_a_tree_estimator_is_offered(kind, peer):
     without_meaning_here = {"monotonic_cst", "oob_score", "verbose", "warm_start"}
-    assert peer().get_params().keys() - without_meaning_here <= estimator_type(kind).keys().keys()
+    assert peer().get_params().keys() - without_meaning_here <= estimator_type(kind).by_key().keys()
 
 
 def test_the_kernel_is_kernel_ridge_regression_and_centres_approximate_it(fit):

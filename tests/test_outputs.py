@@ -13,9 +13,14 @@ def test_the_linear_study_reproduces_the_reference(tmp_path):
     study = Study(tmp_path, params).run(until="evaluate")
     board = study.table("metrics/leaderboard.csv").set_index("model")
     names = [
-        "median_income", "ocean_proximity = INLAND", "population_per_household", "housing_median_age",
-        "rooms_per_household", "bedrooms_per_room", "ocean_proximity = ISLAND",
-    ]  # fmt: skip
+        "median_income",
+        "ocean_proximity = INLAND",
+        "population_per_household",
+        "housing_median_age",
+        "rooms_per_household",
+        "bedrooms_per_room",
+        "ocean_proximity = ISLAND",
+    ]
     reference = {
         "closed_form": (
             [71_084.92, 52_260.98, 0.612291],

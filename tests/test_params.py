@@ -99,7 +99,7 @@ def test_the_shipped_params_list_every_key(path):
     params = Params.read(path)
     params.check()
     for name, section in SECTIONS.items():
-        assert params.values[name].keys() == section.keys().keys()
+        assert params.values[name].keys() == section.by_key().keys()
 
 
 def test_params_of_the_first_release_still_open():

@@ -133,7 +133,7 @@ def test_another_treatment_takes_over_above_the_limit(prepare, above, tag):
 
 
 def test_level_means_shrink_as_by_hand():
-    # Within levels the variance is 2; between them it is (16 - 2) / 2 = 7; the prior is 2/7, raised to 0.3.
+    # The variance is 2 within levels and (16 - 2) / 2 between; 2/7 is raised to the least, 0.3.
     means = LevelMeans.fit(np.array([0, 0, 1, 1]), 2, np.array([1.0, 3, 5, 7]), np.arange(4))
     expected = [(4 + 0.3 * 4) / 2.3, (12 + 0.3 * 4) / 2.3, 4]
     np.testing.assert_allclose(means.lookup(np.array([0, 1, -1]), ALL_PARTS), expected)

@@ -70,11 +70,14 @@ def test_gzip_is_unpacked(tmp_path):
 
 
 def test_a_windows_code_page_is_detected_or_can_be_named(tmp_path):
-    streets = (
-        "Podgórze Zabłocie;Śródmieście Północne;Praga-Południe;Żoliborz;Białołęka;Grzegórzki".split(
-            ";"
-        )
-    )
+    streets = [
+        "Podgórze Zabłocie",
+        "Śródmieście Północne",
+        "Praga-Południe",
+        "Żoliborz",
+        "Białołęka",
+        "Grzegórzki",
+    ]
     text = "street,price\n" + "".join(
         f"ulica {street},{at}\n" for at, street in enumerate(streets * 9)
     )
@@ -98,12 +101,26 @@ def test_skipped_lines_are_counted(tmp_path):
 @pytest.mark.parametrize(
     ("cell", "number"),
     [
-        (" $1,234 ", 1234), ("R$8,000", 8000), ("€ 1.234", 1234), ("1.234.567,89", 1234567.89),
-        ("1 234 567,5 zł", 1234567.5), ("1'250'000", 1250000), ("12,34,567", 1234567), ("76,4", 76.4),
-        ("0,125", 0.125), ("(1,500.50)", -1500.5), ("−3", -3), ("$250k", 250000), ("$1.2M", 1.2e6),
-        ("2100 - 2850", 2475), ("07 TO 09", 8), ("1,5E+3", 1500), (" $-   ", 0), ("250000,-", 250000),
+        (" $1,234 ", 1234),
+        ("R$8,000", 8000),
+        ("€ 1.234", 1234),
+        ("1.234.567,89", 1234567.89),
+        ("1 234 567,5 zł", 1234567.5),
+        ("1'250'000", 1250000),
+        ("12,34,567", 1234567),
+        ("76,4", 76.4),
+        ("0,125", 0.125),
+        ("(1,500.50)", -1500.5),
+        ("−3", -3),
+        ("$250k", 250000),
+        ("$1.2M", 1.2e6),
+        ("2100 - 2850", 2475),
+        ("07 TO 09", 8),
+        ("1,5E+3", 1500),
+        (" $-   ", 0),
+        ("250000,-", 250000),
     ],
-)  # fmt: skip
+)
 def test_numbers_as_people_write_them(cell, number):
     assert column(cell).numbers("x").floats[0] == pytest.approx(number)
 
@@ -147,11 +164,21 @@ def test_a_mark_that_reads_both_ways_follows_the_rest_of_the_file(tmp_path):
 @pytest.mark.parametrize(
     "cell",
     [
-        "2014-10-13", "20141013T000000", "2014-10-13T22:30:00+02:00", "10/13/2014", "10/13/14 3:05 PM",
-        "13.10.2014", "13-Oct-14", "October 13th, 2014", "Mon, 13 Oct 2014", "2014年10月13日", "41925",
-        datetime.date(2014, 10, 13), pd.Timestamp("2014-10-13 09:00", tz="Asia/Tokyo"),
+        "2014-10-13",
+        "20141013T000000",
+        "2014-10-13T22:30:00+02:00",
+        "10/13/2014",
+        "10/13/14 3:05 PM",
+        "13.10.2014",
+        "13-Oct-14",
+        "October 13th, 2014",
+        "Mon, 13 Oct 2014",
+        "2014年10月13日",
+        "41925",
+        datetime.date(2014, 10, 13),
+        pd.Timestamp("2014-10-13 09:00", tz="Asia/Tokyo"),
     ],
-)  # fmt: skip
+)
 def test_dates_in_their_usual_spellings(cell):
     assert day_text(column(cell).dates("x", None).floats[0]) == "2014-10-13"
 

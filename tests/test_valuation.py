@@ -48,7 +48,8 @@ def test_threads_can_share_a_model(market_study, model, unsold):
 
 def test_pricing_imports_neither_dvc_nor_matplotlib(market_study):
     code = (
-        "import sys; from homeworth.cli.main import main; main(['predict', 'sales.csv', '-o', 'out.csv']);"
+        "import sys; from homeworth.cli.main import main;"
+        "main(['predict', 'sales.csv', '-o', 'out.csv']);"
         "sys.exit(bool({'dvc', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=market_study.folder).returncode == 0

@@ -11,13 +11,21 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from homeworth.files import written_whole
 
 BLUE, ORANGE, GREY, GREEN = "#2b6cb0", "#d9730d", "#8a94a0", "#2f855a"
 MOST_DOTS = 5_000
-_OTHER_SCRIPTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC", "Hiragino Sans", "Malgun Gothic", "Arial Unicode MS")  # fmt: skip
+_OTHER_SCRIPTS = (
+    "Noto Sans CJK JP",
+    "Noto Sans CJK SC",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Hiragino Sans",
+    "Malgun Gothic",
+    "Arial Unicode MS",
+)
 _installed = set(font_manager.get_font_names())
 
 mpl.rcParams.update(
@@ -28,7 +36,7 @@ mpl.rcParams.update(
         "axes.titlelocation": "left",
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": mpl.cycler(color=[BLUE, ORANGE, GREEN, GREY]),
+        "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE, GREEN, GREY]})",
         "legend.frameon": False,
         # A $ in a column's name is a dollar sign, not the start of a formula.
         "text.parse_math": False,
@@ -95,8 +103,7 @@ def compact_ticks(*each: Any, most: int = 5) -> None:
                 if decades < 0.6
                 else LogLocator(subs=(1, 2, 5) if decades < 1.8 else (1,), numticks=8)
             )
-            axis.set_minor_formatter(NullFormatter())
-            axis.set_minor_locator(mpl.ticker.NullLocator())
+            axis.set_minor_locator(NullLocator())
         else:
             axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
         axis.set_major_formatter(FuncFormatter(compact))

@@ -23,7 +23,7 @@ def run(options: Namespace) -> None:
         raise HomeworthError(
             f"--row is {options.row}, but the rows of {table.title} are 1 to {len(table):,}."
         )
-    # The whole file is typed, because other rows may show how this one's dates and numbers are spelled.
+    # All rows are typed, since others may show how this one's dates and numbers are spelled.
     typed, row = model.sales.columns.read(table), [options.row - 1]
     home = Typed(
         typed.homes.iloc[row], {name: cells[row] for name, cells in typed.unreadable.items()}

@@ -25,12 +25,13 @@ def run(options: Namespace) -> None:
     else:
         _from_data(options)
     log.info(
-        f"\nEach decision is a line of params.yaml. Next:\n  cd {shlex.quote(str(options.folder))}\n  dvc repro"
+        f"\nEach decision is a line of params.yaml. Next:\n"
+        f"  cd {shlex.quote(str(options.folder))}\n  dvc repro"
     )
 
 
 def _from_example(options: Namespace) -> None:
-    for name in ("target", "to_price", "metric", "test_size", *Spelling.keys()):
+    for name in ("target", "to_price", "metric", "test_size", *Spelling.by_key()):
         if getattr(options, name) is not None:
             raise HomeworthError(
                 f"--{name.replace('_', '-')} goes with --data, not with --example."

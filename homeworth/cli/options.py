@@ -6,4 +6,4 @@ from homeworth.params.sections import Spelling
 
 
 def spelling_of(options: Namespace) -> Spelling:
-    return Spelling(**{name: getattr(options, name) for name in Spelling.keys()})  # noqa: SIM118
+    return Spelling(**{name: getattr(options, name) for name in Spelling.by_key()})

@@ -168,7 +168,7 @@ class XGBoost(FlexibleEstimator):
         residuals: np.ndarray,
         loss: Loss,
     ) -> np.ndarray:
-        """Returns the error after each round: a line for the fit rows, then one for each watched set."""
+        """The error after each round: a line for the fit rows, then one for each watched set."""
 
         def robust_steps(predictions: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
             misses = predictions - residuals

@@ -68,8 +68,8 @@ class Network(FlexibleEstimator):
             _buffer(sizes),
             _buffer(sizes),
         )
-        for layer in weights[:-1]:
-            layer[:] = random.normal(0, len(layer) ** -0.5, layer.shape)
+        for hidden in weights[:-1]:
+            hidden[:] = random.normal(0, len(hidden) ** -0.5, hidden.shape)
         batches = blocks(len(y), self.batch_size)
         optimiser, curve = _AdamW(values, self, self.epochs * len(batches)), np.zeros(self.epochs)
         for epoch in range(self.epochs):

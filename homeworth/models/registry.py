@@ -26,7 +26,7 @@ def estimator_type(kind: str) -> type[Estimator]:
 
 
 def grid_of(name: str, entry: Any) -> list[tuple[dict[str, Any], Estimator]]:
-    """Each point of an entry under `models`, with its estimator; one point if it has no `search`."""
+    """Each point of an entry under `models`, with its estimator; one without `search`."""
     path = f"models.{name}"
     if not isinstance(entry, dict) or "kind" not in entry:
         raise HomeworthError(f"{path} needs a kind: {' | '.join(KINDS)}.")

@@ -17,7 +17,7 @@ AtLeastTwo = Annotated[int, Field(ge=2)]
 
 
 class Trees(Predictor):
-    """The nodes of all trees end to end. A leaf's `value` is its prediction, a fork's its threshold."""
+    """All trees' nodes end to end. `value` is a leaf's prediction, or a fork's threshold."""
 
     roots: Array
     left: Array

@@ -66,7 +66,8 @@ def _cluster(address: str) -> Iterator[Workers]:
         client = Client(address, timeout=PATIENCE_SECONDS)
     except (OSError, ValueError):
         raise HomeworthError(
-            f"The Dask scheduler at {address} does not answer. Start it, or unset {ADDRESS_VARIABLE}."
+            f"The Dask scheduler at {address} does not answer. "
+            f"Start it, or unset {ADDRESS_VARIABLE}."
         ) from None
     with client:
         try:

@@ -43,7 +43,7 @@ class Moments:
         )
 
     def solve(self, penalty: float) -> np.ndarray:
-        """Ridge coefficients. Directions that the rows do not span get none, so XᵀX may be singular."""
+        """Ridge coefficients. XᵀX may be singular: directions that no row spans get none."""
         matrix = self.xx + penalty * np.eye(len(self.xy))
         scale = np.sqrt(np.diag(matrix))
         scale[scale <= 1e-12 * scale.max(initial=0)] = np.inf

@@ -43,7 +43,7 @@ class Section(BaseModel):
     )
 
     @classmethod
-    def keys(cls) -> dict[str, FieldInfo]:
+    def by_key(cls) -> dict[str, FieldInfo]:
         return {field.alias or name: field for name, field in cls.model_fields.items()}
 
     @classmethod
@@ -74,7 +74,7 @@ def _explain(section: type[Section], values: Any, path: str, place: Any, error: 
         return f"{path} must be a set of keys and values; got {_shown(values)}."
     if not place:
         return f"{path}: {error['ctx']['error']}."
-    name, keys = place[0], section.keys()
+    name, keys = place[0], section.by_key()
     if name not in keys:
         return f"{path}.{name} is not a known key. {did_you_mean(name, keys)}"
     if name not in values:

@@ -8,6 +8,7 @@ from homeworth.params.section import Count, Name, Section, Whole, key
 
 Metric = Literal["rmse", "mae", "rmsle"]
 TargetScale = Literal["auto", "none", "log", "standard"]
+DecimalMark = Literal["point", "comma"]
 Units = Literal["degrees", "metres", "feet"]
 NumberFill = Literal[
     "median", "mean", "most_frequent", "constant", "drop_column", "drop_rows", "leave"
@@ -38,7 +39,7 @@ class KeepRule(Section):
 class Spelling(Section):
     sheet: Name | None = key(None, "a workbook's sheet; null: the one with the columns needed")
     encoding: str | None = key(None, "of text files, such as cp1250; null: detect it")
-    decimal: Literal["point", "comma"] | None = key(
+    decimal: DecimalMark | None = key(
         None, "point | comma: the decimal mark, where a file does not show it"
     )
     day_first: bool | None = key(

@@ -11,7 +11,7 @@ from homeworth.params.sections import SECTIONS, Seed, Spelling
 COMMENT_COLUMN = 32
 _HEADER = "# Edit a value, then run `dvc repro`; or try one with `dvc exp run -S key=value`."
 _INTRODUCTIONS = {
-    "models": "any names; `search: {setting: [values]}` tries a grid; the best blend of them competes too",
+    "models": "any names; `search: {setting: [values]}` tries a grid; their blend competes too",
     "predict": "name: {path: …, as_of: …}, a file to price on every run",
 }
 
@@ -30,7 +30,7 @@ class Draft:
         self.values.setdefault(section, {})[name] = value
 
     def text(self) -> str:
-        seed = Seed.keys()["seed"]
+        seed = Seed.by_key()["seed"]
         parts = [_HEADER, _line(f"seed: {seed.default}", seed.description)]
         parts += [self.section_text(name) for name in (*SECTIONS, *_INTRODUCTIONS)]
         return "\n\n".join(parts) + "\n"
@@ -43,8 +43,8 @@ class Draft:
                 lines.append(_line(f"  {name}:", self.remarks.get(f"{section}.{name}")))
                 lines += [f"    {setting}: {inline(value)}" for setting, value in entry.items()]
             return "\n".join(lines)
-        lines, keys = [f"{section}:"], SECTIONS[section].keys()
-        for name in sorted(keys, key=lambda name: name in Spelling.keys()):
+        lines, keys = [f"{section}:"], SECTIONS[section].by_key()
+        for name in sorted(keys, key=lambda name: name in Spelling.by_key()):
             key, value = f"{section}.{name}", values.get(name, keys[name].default)
             remarks = (
                 [self.remarks.get(f"{key}[{item}]") for item in value]

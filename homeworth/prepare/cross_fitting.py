@@ -48,7 +48,7 @@ class SoldHomes(Stored):
 class LevelMeans(Stored):
     """Each level's mean, shrunk towards the overall mean by how little evidence it has."""
 
-    # A line for each part left out and a last for none; a column for each level and a last for new ones.
+    # A line for each part left out, then for none; a column for each level, then for new ones.
     means: Array
 
     @model_validator(mode="after")
@@ -78,7 +78,7 @@ class LevelMeans(Stored):
 
 
 def _prior_weight(counts: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> float:
-    """The variance within levels over that between them: how many rows the overall mean is worth."""
+    """How many rows the overall mean is worth: the variance within levels over that between."""
     seen = counts > 0
     counts, sums, total, levels = counts[seen], sums[seen], counts.sum(), seen.sum()
     if levels < 2 or total <= levels:

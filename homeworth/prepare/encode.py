@@ -178,7 +178,8 @@ def _in_given_order(name: str, labels: pd.Categorical, order: list) -> Coding:
     levels = Levels(names=[cell_text(value) for value in order])
     if (levels.codes(labels) == UNSEEN).all() and len(seen := Levels.seen_in(labels)) > 1:
         raise HomeworthError(
-            f'encode.ordered: "{name}" holds none of the values in its order, but {listed(seen.names)}.'
+            f'encode.ordered: "{name}" holds none of the values in its order, '
+            f"but {listed(seen.names)}."
         )
     codes = np.array([*range(len(levels)), UNSEEN], dtype=float)
     return Coding(column=name, tag="code", levels=levels, codes=codes)

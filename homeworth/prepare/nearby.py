@@ -80,7 +80,7 @@ class SaleMap(Stored):
 
 
 class MapInTraining:
-    """A map of the fit rows, which also finds their neighbours as a row to price would have them."""
+    """A map of the fit rows, which finds their neighbours as a row to price would have them."""
 
     def __init__(self, facts: Facts, parts: np.ndarray, own_sales: bool, seed: int) -> None:
         random = np.random.default_rng(seed)

@@ -65,7 +65,7 @@ def check_destination(project: Path) -> None:
 
 
 def create_project(project: Path, params: str, data: dict[str, list[Path]]) -> None:
-    """`data` gives the files to copy into each folder; DVC tracks those folders, and git does not."""
+    """`data` gives the files to copy into each folder, which DVC tracks and git does not."""
     with _undone_on_failure(project):
         texts = {
             "params.yaml": params,

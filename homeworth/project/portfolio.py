@@ -32,7 +32,7 @@ def portfolio(rows: int) -> dict[str, dict[str, Any]]:
         "early_stopping_rounds": 20 if large else 50,
     }
     kernel = {"kind": "kernel", "loss": "huber"}
-    models = {
+    models: dict[str, dict[str, Any]] = {
         "boosted": trees,
         "boosted_linear": trees
         | {"max_depth": 4 if small else 7 if large else 6, "start": "linear", "target": "log"},

@@ -1,45 +1,14 @@
 """Guessing each column's part from its name and its cells."""
 
 import numpy as np
-import pandas as pd
 
 from homeworth.params.sections import Units
+from homeworth.project import vocabulary
 from homeworth.reading.header import was_unnamed
 from homeworth.reading.inference import DATE_WORDS, counts_rows
 from homeworth.reading.labels import label_key, read_labels, words_of
 from homeworth.reading.schema import Column
 from homeworth.reading.table import Table
-
-_SALE_WORDS = {"sale", "sold", "sales", "saledate", "transaction", "transfer", "closing", "close", "closed", "deed", "venta", "vente", "venda", "mutation", "contract", "settlement"}  # fmt: skip
-_OTHER_DATE_WORDS = {"built", "build", "construction", "renovated", "renovation", "lease", "commence", "birth", "previous", "prior", "prev", "updated", "completion", "available", "availability", "inspection", "permit", "expiry"}  # fmt: skip
-_ID_WORDS = {"id", "pid", "pin", "apn", "parcel", "parcelid", "parid", "uprn", "bbl", "folio", "mls", "key", "uuid", "url", "ref", "reference", "identifier", "pinx", "account"}  # fmt: skip
-_ADDRESS_WORDS = {"address", "addr", "adresse", "adres", "dirección", "direccion", "endereço", "indirizzo"}  # fmt: skip
-_LABEL_WORDS = {"zip", "zipcode", "postcode", "postal", "postalcode", "plz", "cep", "code", "district", "ward", "tract", "borough", "neighborhood", "neighbourhood", "nbhd", "township", "zone", "zoning", "region", "county", "municipality", "type", "subclass", "category"}  # fmt: skip
-_MEASURE_WORDS = {"median", "mean", "avg", "average", "count", "distance", "dist", "price", "value", "income", "population", "rate", "size", "sqft", "density", "share", "score", "per"}  # fmt: skip
-_LATITUDE_WORDS = {"lat", "latitude", "lattitude", "latitud", "breitengrad", "纬度"}
-_LONGITUDE_WORDS = {
-    "lon",
-    "long",
-    "lng",
-    "longitude",
-    "longtitude",
-    "longitud",
-    "längengrad",
-    "经度",
-}
-_X_WORDS = {"x", "xcoord", "xcoordinate", "easting", "east", "eastings"}
-_Y_WORDS = {"y", "ycoord", "ycoordinate", "northing", "north", "northings"}
-_VALIDITY_WORDS = {
-    "valid",
-    "validity",
-    "invalid",
-    "qualified",
-    "unqualified",
-    "arms",
-    "arm",
-    "outlier",
-}
-_INVALID_WORDS = {"invalid", "unqualified", "disqualified", "abnormal", "abnorml", "foreclosure", "foreclosed", "gift", "quitclaim", "distressed", "reo", "sheriff", "related", "family"}  # fmt: skip
 
 
 def sale_date(table: Table, columns: list[Column]) -> str | None:
@@ -47,16 +16,20 @@ def sale_date(table: Table, columns: list[Column]) -> str | None:
     for column in columns:
         words = words_of(column.name)
         named = bool(words & DATE_WORDS)
-        if words & _OTHER_DATE_WORDS or not (
+        if words & vocabulary.OTHER_DATE or not (
             column.kind == "date" or (named and _counts_days(table, column))
         ):
             continue
-        ranks[column.name] = (bool(words & _SALE_WORDS), named, table.cells(column.name).nunique())
+        ranks[column.name] = (
+            bool(words & vocabulary.SALE),
+            named,
+            table.cells(column.name).nunique(),
+        )
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
 def coordinates(table: Table, columns: list[Column]) -> tuple[list[str], Units] | None:
-    def first(words: set[str]) -> tuple[str, np.ndarray] | None:
+    def first(words: frozenset[str]) -> tuple[str, np.ndarray] | None:
         for column in columns:
             if column.kind == "number" and words_of(column.name) & words:
                 values = column.read(table)[0]
@@ -65,7 +38,10 @@ def coordinates(table: Table, columns: list[Column]) -> tuple[list[str], Units] 
                     return column.name, values
         return None
 
-    for firsts, seconds in ((_LATITUDE_WORDS, _LONGITUDE_WORDS), (_Y_WORDS, _X_WORDS)):
+    for firsts, seconds in (
+        (vocabulary.LATITUDE, vocabulary.LONGITUDE),
+        (vocabulary.Y, vocabulary.X),
+    ):
         north, east = first(firsts), first(seconds)
         if not (north and east) or north[0] == east[0]:
             continue
@@ -74,7 +50,7 @@ def coordinates(table: Table, columns: list[Column]) -> tuple[list[str], Units] 
         precise = all(
             (np.abs(values - values.round(3)) > 1e-9).mean() > 0.5 for _, values in (north, east)
         )
-        if sizes[0] <= 90 and sizes[1] <= 360 and (precise or firsts is _LATITUDE_WORDS):
+        if sizes[0] <= 90 and sizes[1] <= 360 and (precise or firsts is vocabulary.LATITUDE):
             return [north[0], east[0]], "degrees"
         if max(sizes) > 1_000:
             return [east[0], north[0]], "feet" if words_of(east[0]) & {"ft", "feet"} else "metres"
@@ -96,12 +72,14 @@ def ids(table: Table, columns: list[Column]) -> list[str]:
         values = column.read(table)[0] if column.kind == "number" else None
         if values is not None and (np.nan_to_num(values) % 1).any():
             continue
-        named = bool(words & _ID_WORDS) and not words & (_MEASURE_WORDS | {"area", "acres", "sf"})
+        named = bool(words & vocabulary.ID) and not words & (
+            vocabulary.MEASURE | {"area", "acres", "sf"}
+        )
         if (named and distinct > 0.3) or (
             values is not None and len(values) >= 20 and counts_rows(values)
         ):
             found.append(column.name)
-        elif values is None and words & _ADDRESS_WORDS and distinct > 0.6:
+        elif values is None and words & vocabulary.ADDRESS and distinct > 0.6:
             addresses.append(column.name)
     return found + addresses[:1]
 
@@ -114,11 +92,11 @@ def is_label(name: str, values: np.ndarray, log_prices: np.ndarray) -> bool:
     if (
         len(codes) < 3
         or (codes % 1).any()
-        or words & _MEASURE_WORDS
+        or words & vocabulary.MEASURE
         or len(codes) > 0.6 * known.sum()
     ):
         return False
-    if words & _LABEL_WORDS or {"sub", "class"} <= words or "id" in words:
+    if words & vocabulary.LABEL or {"sub", "class"} <= words or "id" in words:
         return True
     common = counts >= 20
     if common.sum() < 12 or counts[common].sum() < 0.9 * known.sum():
@@ -132,40 +110,25 @@ def is_label(name: str, values: np.ndarray, log_prices: np.ndarray) -> bool:
 
 
 def invalid_sale_marks(table: Table, columns: list[Column]) -> dict[str, list[str]]:
-    """For each column that seems to mark sales that were not at arm's length, the values that do."""
+    """By column, the values that seem to mark sales that were not at arm's length."""
     marks = {}
     for column in columns:
         words = words_of(column.name)
-        if (
-            not words & (_VALIDITY_WORDS | _SALE_WORDS | {"foreclosure", "foreclosed"})
-            or column.kind == "date"
-        ):
+        is_flag = words & (vocabulary.VALID | vocabulary.NOT_VALID)
+        if not (is_flag or words & vocabulary.SALE) or column.kind == "date":
             continue
-        counts = pd.Series(read_labels(table.cells(column.name))).value_counts()
-        if not 2 <= len(counts) <= 30:
-            continue
-        if words & (_VALIDITY_WORDS | {"foreclosure", "foreclosed"}):
-            negative = words & {
-                "invalid",
-                "unqualified",
-                "outlier",
-                "foreclosure",
-                "foreclosed",
-                "non",
-            }
-            flags = {"yes", "y", "1"} if negative else {"no", "n", "0", "u"}
-        else:
-            flags = set()
+        labels = read_labels(table.cells(column.name)).categories.tolist()
+        bad = {"yes", "y", "1"} if words & {*vocabulary.NOT_VALID, "non"} else {"no", "n", "0", "u"}
         values = [
             label
-            for label in counts.index
-            if label_key(label) in flags
+            for label in labels
+            if (is_flag and label_key(label) in bad)
             or (
-                words_of(label) & (_INVALID_WORDS | {"non"})
-                and not words_of(label) & {"single", "multi", "one", "two"}
+                words_of(label) & vocabulary.INVALID_SALE
+                and not words_of(label) & vocabulary.KIND_OF_HOME
             )
         ]
-        if values and len(values) < len(counts):
+        if 0 < len(values) < len(labels) <= 30:
             marks[column.name] = values
     return marks
 

@@ -133,7 +133,8 @@ def _judge_columns(study: Study, ingested: Ingested, to_price: Table | None) -> 
     for finding in scan.strong:
         if finding.is_price and finding.column not in study.data.exclude:
             study.told.append(
-                f'Kept "{finding.column}", which is strong ({finding}). It must be known before the sale.'
+                f'Kept "{finding.column}", which is strong ({finding}). '
+                "It must be known before the sale."
             )
     labels = [
         column.name
@@ -170,6 +171,6 @@ def _offer_filters(study: Study, sales: Sales) -> None:
             sales.prices, np.random.default_rng(study.seed).permutation(sales.days)
         ).sum()
     ):
-        finding = f"{bundled:,} rows share a date and a price with others, as parcels sold for one total do."
+        finding = f"{bundled:,} rows share a date and a price, as parcels sold for one total do."
         offers["data.bundles"] = [finding]
         study.told.append(f"{finding} To drop them, set data.bundles: drop")

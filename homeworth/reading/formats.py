@@ -32,10 +32,11 @@ PARQUET = (".parquet", ".pq")
 ENDINGS = (".csv", ".tsv", ".tab", ".psv", ".txt", ".gz", *WORKBOOKS, *PARQUET)
 _SEPARATORS = ",;\t|"
 # What spreadsheet programs save in; rarer ones would only be mistaken for these.
-_ENCODINGS = (
-    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 "
-    "cp1256 gb18030 big5hkscs cp932 cp949"
-).split()
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *(f"cp{page}" for page in (*range(1250, 1257), 932, 949)),
+    *("gb18030", "big5hkscs"),
+]
 _ROWS_AT_ONCE = 50_000
 _UNREADABLE = (pa.ArrowException, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 

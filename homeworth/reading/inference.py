@@ -50,11 +50,13 @@ class Roles:
         for name in special:
             if special.count(name) > 1:
                 raise HomeworthError(
-                    f'"{name}" can be only one of data.target, data.id, data.date and data.coordinates.'
+                    f'"{name}" can be only one of data.target, data.id, '
+                    "data.date and data.coordinates."
                 )
             if name in excluded and name not in (target, *ids):
                 raise HomeworthError(
-                    f'"{name}" is under data.exclude, and also under data.date or data.coordinates. '
+                    f'"{name}" is under data.exclude, and also under data.date or '
+                    "data.coordinates. "
                     "Set that key to null to do without it."
                 )
         used = table.names if data.use == "all" else each(data.use, "use")
@@ -105,9 +107,9 @@ def infer_column(table: Table, name: str, rows: np.ndarray | None = None) -> Col
     unit = _usual_unit(scan.units, counts * np.isfinite(scan.by_point))
     readable = np.isfinite(scan.by_point) & ((scan.units == "") | (scan.units == unit))
     words = {word for word in scan.words[scan.words != ""] if not is_placeholder(word)}
-    if words and {label_key(word) for word in words} <= set(YES_NO):
-        if set(scan.by_point[readable]) <= {0, 1}:
-            return Column(name=name, kind="yes_no")
+    answers = {label_key(word) for word in words}
+    if answers and answers <= set(YES_NO) and set(scan.by_point[readable]) <= {0, 1}:
+        return Column(name=name, kind="yes_no")
     stray = np.array([word in words for word in scan.words], dtype=bool)
     stray |= np.isfinite(scan.by_point) & ~readable
     if readable.any() and not _has_leading_zeros(cells):

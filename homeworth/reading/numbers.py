@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from homeworth.params.sections import DecimalMark
 from homeworth.reading.labels import GAP_WORDS, cell_text, tidy
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
@@ -58,7 +59,7 @@ class NumberCells:
     words: np.ndarray
 
     @cached_property
-    def decimal(self) -> str | None:
+    def decimal(self) -> DecimalMark | None:
         """The decimal mark that the column itself shows."""
         points, commas = (self.marks == ".").sum(), (self.marks == ",").sum()
         return None if points == commas else "point" if points > commas else "comma"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from homeworth.archive import Stored
 from homeworth.errors import HomeworthError, listed
-from homeworth.params.sections import Units
+from homeworth.params.sections import DecimalMark, Units
 from homeworth.reading.dates import as_datetimes
 from homeworth.reading.labels import distinct_cells, match_name, read_labels
 from homeworth.reading.table import Table
@@ -54,7 +54,7 @@ class Schema(Stored):
     units: Units = "degrees"
     traits: list[Column] = []
     separator: str = ","
-    decimal: Literal["point", "comma"] | None = None
+    decimal: DecimalMark | None = None
 
     @property
     def coordinate_names(self) -> list[str]:

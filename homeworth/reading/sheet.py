@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
-from homeworth.params.sections import Spelling
+from homeworth.params.sections import DecimalMark, Spelling
 from homeworth.reading.dates import scan_dates
 from homeworth.reading.labels import GAP_WORDS, distinct_cells, label_key
 from homeworth.reading.numbers import YES_NO, NumberCells, scan_numbers
@@ -29,7 +29,7 @@ class Sheet:
     cells: pd.DataFrame
     spelling: Spelling = field(default_factory=Spelling)
     separator: str = ","
-    usual_decimal: str | None = None
+    usual_decimal: DecimalMark | None = None
     # Lines below the header that hold no home, by kind.
     skipped: dict[str, int] = field(default_factory=dict)
 
@@ -70,13 +70,12 @@ class Sheet:
         return Values(days[cells.places], (np.isnan(days) & (cells.words != ""))[cells.places])
 
     @cached_property
-    def decimal(self) -> str | None:
+    def decimal(self) -> DecimalMark | None:
         """The decimal mark that the file's columns of numbers agree on."""
         sample = self.cells.head(SAMPLE_ROWS).select_dtypes(exclude=["number", "bool", "datetime"])
         scans = [scan_numbers(cells) for _, cells in sample.items()]
-        marks = {scan.decimal for scan in scans if np.isfinite(scan.by_point).mean() >= 0.5} - {
-            None
-        }
+        marks = {scan.decimal for scan in scans if np.isfinite(scan.by_point).mean() >= 0.5}
+        marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
 
     def _decimal_of(self, column: str, cells: NumberCells) -> str:
@@ -87,6 +86,6 @@ class Sheet:
             return "point"
         example = self.cells[column].to_numpy()[cells.two_way[cells.places]][0]
         raise HomeworthError(
-            f'{self.name}: "{example}" in "{column}" could hold a decimal mark or a thousands mark. '
+            f'{self.name}: "{example}" in "{column}" could hold a decimal or a thousands mark. '
             "Name the decimal mark (point or comma) with data.decimal in params.yaml, or --decimal."
         )

@@ -76,9 +76,7 @@ def coverage_table(
             "sales": len(rows),
             "coverage": rows["price"].between(rows["low"], rows["high"]).mean(),
             "width": ((rows["high"] - rows["low"]) / rows["estimate"].abs()).median(),
-            "interval_score": interval_score(
-                *(rows[end].to_numpy() for end in ("price", "low", "high")), level
-            ),
+            "interval_score": interval_score(rows["price"], rows["low"], rows["high"], level),
         }
         for by, name, rows in parts
     )

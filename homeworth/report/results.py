@@ -28,7 +28,7 @@ class Scored:
         )
 
     def figures(self, model: str, metric: Metric, best: str) -> dict[str, float]:
-        """With a 95% interval for the chosen metric, and a paired one for its gap to the winner's."""
+        """With a 95% interval for the chosen metric, and a paired one for its gap to the best."""
         figures, unit = all_metrics(*self.arrays(model)), self.sales["unit"].to_numpy()
         own, winners = (influences(metric, *self.arrays(name)) for name in (model, best))
         gap = figures[metric] - fold_errors(metric, *self.arrays(best)).mean()

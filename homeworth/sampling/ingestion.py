@@ -89,7 +89,7 @@ def ingest(table: Table, data: Data, split: Split, seed: int) -> Ingested:
 
 
 def unused_columns(table: Table, ingested: Ingested) -> pd.DataFrame:
-    """The columns that the model does not read, as labels: a report may still be broken down by one."""
+    """The columns that the model does not read: a report may still be broken down by one."""
     names = [name for name in table.names if name not in (*ingested.homes, ingested.schema.target)]
     rows = ingested.homes.index
     return pd.DataFrame(

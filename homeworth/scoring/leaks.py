@@ -103,7 +103,8 @@ def refuse_leaks(scan: Scan) -> None:
     if scan.leaks:
         causes = "; ".join(f'"{leak.column}" gives the price away: {leak}' for leak in scan.leaks)
         raise HomeworthError(
-            f"{causes}. List it under data.exclude, or under data.trust if it is known before the sale."
+            f"{causes}. List it under data.exclude, "
+            "or under data.trust if it is known before the sale."
         )
 
 
@@ -132,7 +133,7 @@ def _alone(name: str, values: np.ndarray, prices: np.ndarray, is_price: bool) ->
 
 
 def _along_curve(values: np.ndarray, prices: np.ndarray) -> np.ndarray:
-    """Any rising or falling function, such as a log or a tax in bands, through matched quantiles."""
+    """Any rising or falling function, such as a log or a tax in bands, by matched quantiles."""
     shares = np.linspace(0, 1, min(len(values) // 4, 30))
     rises = np.median(prices[values >= np.median(values)]) >= np.median(
         prices[values <= np.median(values)]

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ from homeworth.valuation.sales import KnownSales
 
 FIGURES = ("estimate", "low", "high", "notes")
 _CELLS_AT_ONCE = 2_000_000
-Homes = pd.DataFrame | Table
+Homes: TypeAlias = pd.DataFrame | Table
 
 
 class Model(Stored):
@@ -50,7 +50,7 @@ class Model(Stored):
         return self
 
     def __repr__(self) -> str:
-        return f"<homeworth model of {self.sales.columns.target!r}, from {len(self.sales.prices):,} sales>"
+        return f"<model of {self.sales.columns.target!r}, from {len(self.sales.prices):,} sales>"
 
     __str__ = __repr__
 
@@ -62,7 +62,7 @@ class Model(Stored):
     def predict(
         self, frame: Homes, as_of: object = None, level: float | None = None
     ) -> pd.DataFrame:
-        """The ids, `estimate`, `low`, `high` and `notes` of each row, under the frame's own index."""
+        """The ids, `estimate`, `low`, `high` and `notes` of each row, under the frame's index."""
         table = _as_table(frame)
         figures = self.value(self.sales.columns.read(table), as_of, level)
         ids = [own for name in self.sales.columns.ids if (own := match_name(name, table.names))]
@@ -71,7 +71,7 @@ class Model(Stored):
         return figures.set_axis(frame.index) if isinstance(frame, pd.DataFrame) else figures
 
     def reasons(self, home: Homes | Typed, as_of: object = None) -> pd.DataFrame:
-        """For one home: a typical home's value, then what each column adds. They sum to the estimate."""
+        """A typical home's value, then what each column adds: they sum to one home's estimate."""
         homes, rows = self._one_home(home, as_of)
         return self._questioner.reasons(homes, rows.facts.day[0])
 

@@ -26,7 +26,7 @@ def notes_on(
         *_on_date(rows, unreadable, sales),
     ):
         notes[row].append(note)
-    for row in np.flatnonzero(estimates <= 0):
+    for row in np.flatnonzero(estimates <= 0).tolist():
         notes[row].append("the estimate is not above zero: the model does not suit this home")
     return ["; ".join(notes.get(row, ())) for row in range(len(rows))]
 
@@ -38,7 +38,7 @@ def _on_cells(
         name, values = column.name, rows.columns[column.name]
         gaps = pd.isna(values)
         if column.kind != "label" or sales.gap_shares[name] < ORDINARY_GAPS:
-            for row in np.flatnonzero(gaps):
+            for row in np.flatnonzero(gaps).tolist():
                 cause = (
                     "could not be read"
                     if name in unreadable and unreadable[name][row]
@@ -47,21 +47,24 @@ def _on_cells(
                 yield row, f"{name} {cause} and was filled in"
         if column.kind == "label":
             labels = values.categories.tolist()
-            for row in np.flatnonzero((sales.levels[name].codes(values) == UNSEEN) & ~gaps):
+            for row in np.flatnonzero(
+                (sales.levels[name].codes(values) == UNSEEN) & ~gaps
+            ).tolist():
                 yield row, f'{name} "{labels[values.codes[row]]}" is a new category'
         elif column.kind == "number":
             least, most = sales.extremes[name]
-            for row in np.flatnonzero((values < least) | (values > most)):
+            for row in np.flatnonzero((values < least) | (values > most)).tolist():
                 yield (
                     row,
-                    f"{name} {values[row]:.10g} is outside the range seen ({least:.10g} to {most:.10g})",
+                    f"{name} {values[row]:.10g} is outside the range seen "
+                    f"({least:.10g} to {most:.10g})",
                 )
 
 
 def _on_place(rows: Rows, sales: KnownSales) -> Iterator[tuple[int, str]]:
     if sales.has_map:
         km = sales.nearest(rows.facts.points, 1)[1][:, 0]
-        for row in np.flatnonzero(km > sales.far_km):
+        for row in np.flatnonzero(km > sales.far_km).tolist():
             known = np.isfinite(km[row])
             yield (
                 row,
@@ -77,8 +80,8 @@ def _on_date(
     if not (sales.period and sales.columns.date):
         return
     (first, last), days, name = sales.period, rows.facts.day, sales.columns.date.name
-    for row in np.flatnonzero(np.isnan(days) & unreadable.get(name, False)):
+    for row in np.flatnonzero(np.isnan(days) & unreadable.get(name, False)).tolist():
         yield row, f"{name} could not be read, so the home is valued as of the latest sale"
     for gaps, words in ((days - last, "past the last"), (first - days, "before the first")):
-        for row in np.flatnonzero(gaps > WELL_PAST_DAYS):
+        for row in np.flatnonzero(gaps > WELL_PAST_DAYS).tolist():
             yield row, f"the date is {12 * gaps[row] / DAYS_PER_YEAR:.0f} months {words} sale"

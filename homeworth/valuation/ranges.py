@@ -1,6 +1,7 @@
 """Ranges around estimates: a learned scale for each side, calibrated on out-of-fold errors."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -90,8 +91,6 @@ class Ranges(Stored):
         return self
 
     def around(self, evidence: Evidence, level: float) -> tuple[np.ndarray, np.ndarray]:
-        from statistics import NormalDist
-
         x = self.signs.matrix(evidence)
         reach = _conformal(self.scores, level) * self._stretch(evidence.facts)
         # The market's own drift, less what the calibration errors already held of it.
@@ -104,7 +103,7 @@ class Ranges(Stored):
         return _ends(evidence.log_estimates, below, above)
 
     def _stretch(self, facts: Facts) -> np.ndarray:
-        """Trees stay flat past what they have seen, so a home beyond all of it is widened by rule."""
+        """Trees stay flat past what they have seen, so a home beyond it is widened by rule."""
         beyond = np.fmax(facts.distance / self.farthest_km, 1) * np.fmax(
             facts.oddness / self.oddest, 1
         )
@@ -186,8 +185,8 @@ def _extreme(values: np.ndarray) -> float:
 
 
 def _yearly_drift(index: MarketIndex | None) -> float:
-    past = index.days[index.days <= index.latest - DAYS_PER_YEAR] if index else []
-    if not (index and len(past)):
+    if index is None:
         return LEAST_YEARLY_DRIFT
-    days = np.asarray(past)
-    return max(LEAST_YEARLY_DRIFT, float(np.std(index.at(days + DAYS_PER_YEAR) - index.at(days))))
+    days = index.days[index.days <= index.latest - DAYS_PER_YEAR]
+    changes = index.at(days + DAYS_PER_YEAR) - index.at(days)
+    return max(LEAST_YEARLY_DRIFT, float(changes.std()) if len(days) else 0)

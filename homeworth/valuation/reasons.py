@@ -32,7 +32,7 @@ class Questioner:
         return location | groups
 
     def reasons(self, home: pd.DataFrame, day: float) -> pd.DataFrame:
-        """Shapley values: walk from sold homes to this one, a column at a time, in random orders."""
+        """Shapley values: walk from sold homes to this one, a column at a time, in any order."""
         groups = self.groups
         walks = int(np.clip(BUDGET // (2 * len(groups) + 2), 8, 200))
         rows = self._rows(stacked(home, self.sales.sample(walks)), day)
