@@ -4,7 +4,6 @@ Each result is saved as it arrives, and replaces an earlier one for the same tab
 """
 
 import argparse
-import shutil
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -13,34 +12,54 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import Cost, measure
+from benchmarks.measure import PROGRAMS, Cost, edit_params, measure
 from benchmarks.peers import PEERS
+from homeworth.params.sections import Metric, Train
+from homeworth.scoring.metrics import error, interval_score
 
 HERE = Path(__file__).parent
+# Each part of the design, with the value that switches it off.
+PARTS = {"neighbours": False, "area_premiums": False, "market_index": False, "auto_ratios": 0}
+ABLATIONS = {f"without-{part}": part for part in PARTS}
 
 
 @dataclass(frozen=True)
 class Task:
     folder: Path
     target: str
-    metric: str
+    metric: Metric
 
     @classmethod
     def parse(cls, text: str) -> "Task":
         folder, target, metric = text.rsplit(":", 2)
-        return cls(Path(folder).resolve(), target, metric)
+        return cls(Path(folder).resolve(), target, Train.parse({"metric": metric}, "task").metric)
 
 
-def run_homeworth(task: Task, scratch: Path, log: Path) -> Cost:
-    programs, study = Path(sys.executable).parent, scratch / "study"
-    init = [programs / "homeworth", "init", study, "--data", task.folder / "train.csv"]
+def run_homeworth(task: Task, scratch: Path, log: Path, without: str | None) -> Cost:
+    study, data = scratch / "study", task.folder / "train.csv"
     settings = ["--target", task.target, "--metric", task.metric, "--test-size", "0"]
-    predict = [programs / "homeworth", "predict", "../to_price.csv", "-o", "../estimates.csv"]
-    return (
-        measure([*init, *settings], scratch, log)
-        .then(measure([programs / "dvc", "repro", "refit"], study, log))
-        .then(measure(predict, study, log))
-    )
+    cost = measure([PROGRAMS / "homeworth", "init", study, "--data", data, *settings], scratch, log)
+    if without:
+        edit_params(study, "features", without, PARTS[without])
+    predict = [PROGRAMS / "homeworth", "predict", "../to_price.csv", "-o", "../estimates.csv"]
+    cost = cost.then(measure([PROGRAMS / "dvc", "repro", "refit"], study, log))
+    return cost.then(measure(predict, study, log))
+
+
+def range_figures(prices: np.ndarray, priced: pd.DataFrame) -> dict[str, float]:
+    """The fixed band is the narrowest that holds 90% of these very prices, which flatters it."""
+    estimates, low, high = (priced[name].to_numpy() for name in ("estimate", "low", "high"))
+    inside = pd.Series((low <= prices) & (prices <= high))
+    fifths = inside.groupby(pd.qcut(estimates, 5, labels=False)).mean()
+    band = np.exp(np.quantile(np.abs(np.log(prices / estimates)), 0.9))
+    fixed = interval_score(prices, estimates / band, estimates * band, 0.9)
+    figures = {
+        "coverage": inside.mean(),
+        "lowest_fifth": fifths.min(),
+        "highest_fifth": fifths.max(),
+        "gain_on_fixed_band": 1 - interval_score(prices, low, high, 0.9) / fixed,
+    }
+    return {name: round(float(value), 3) for name, value in figures.items()}
 
 
 def run_peer(peer: str, task: Task, scratch: Path, log: Path, environments: Path) -> Cost:
@@ -50,14 +69,14 @@ def run_peer(peer: str, task: Task, scratch: Path, log: Path, environments: Path
 
 
 def peer_python(group: str, environments: Path, log: Path) -> Path:
-    """Each peer gets its own environment, since they need clashing versions of XGBoost."""
+    """Each peer gets its own environment, since they need clashing versions of libraries."""
     folder = environments / group
     python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     if not folder.exists():
-        uv = shutil.which("uv") or "uv"
-        measure([uv, "venv", folder], HERE.parent, log)
-        install = [uv, "pip", "install", "--compile-bytecode", "-p", python, "--group", group]
-        measure(install, HERE.parent, log)
+        uv = PROGRAMS / "uv"
+        measure([uv, "venv", folder], HERE, log)
+        install = [uv, "pip", "install", "--compile-bytecode", "--python", python]
+        measure([*install, "--group", f"{HERE / 'pyproject.toml'}:{group}"], HERE, log)
     return python
 
 
@@ -69,20 +88,19 @@ def run(tool: str, task: Task, logs: Path, environments: Path) -> dict[str, obje
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         homes.to_csv(scratch / "to_price.csv", index=False)
-        if tool == "homeworth":
-            cost = run_homeworth(task, scratch, log)
-        else:
+        if tool in PEERS:
             cost = run_peer(tool, task, scratch, log, environments)
-        estimates = pd.read_csv(scratch / "estimates.csv")["estimate"].to_numpy()
-    misses = np.log(estimates / prices) if task.metric == "rmsle" else estimates - prices
-    error = np.abs(misses).mean() if task.metric == "mae" else np.sqrt(np.mean(misses**2))
+        else:
+            cost = run_homeworth(task, scratch, log, ABLATIONS.get(tool))
+        priced = pd.read_csv(scratch / "estimates.csv")
     return {
         "table": task.folder.name,
         "tool": tool,
         "metric": task.metric,
-        "error": float(f"{error:.5g}"),
+        "error": float(f"{error(task.metric, prices, priced['estimate'].to_numpy()):.5g}"),
         "seconds": round(cost.seconds, 1),
         "megabytes": round(cost.megabytes),
+        **(range_figures(prices, priced) if tool == "homeworth" else {}),
     }
 
 
@@ -103,10 +121,10 @@ def draw(results: pd.DataFrame, path: Path) -> None:
     for axes, (table, rows) in zip(
         figure.subplots(1, len(tables), squeeze=False)[0], tables, strict=True
     ):
-        for tool, seconds, error in zip(rows["tool"], rows["seconds"], rows["error"], strict=True):
+        for tool, seconds, miss in zip(rows["tool"], rows["seconds"], rows["error"], strict=True):
             marker = "*" if tool == "homeworth" else "o"
             color = f"C{tools.index(tool)}"
-            axes.plot(seconds, error, marker, markersize=11, color=color, label=tool)
+            axes.plot(seconds, miss, marker, markersize=11, color=color, label=tool)
         axes.set(title=table, xscale="log", xlabel="seconds", xlim=(0.7, 1200))
         axes.set_ylabel(f"test {rows['metric'].iloc[0].upper()}")
         axes.grid(alpha=0.3)
@@ -118,7 +136,7 @@ def main() -> None:
     tools = ["homeworth", *PEERS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="+", type=Task.parse, metavar="FOLDER:TARGET:METRIC")
-    parser.add_argument("--tools", nargs="+", choices=tools, default=tools)
+    parser.add_argument("--tools", nargs="+", choices=[*tools, *ABLATIONS], default=tools)
     parser.add_argument("--output", type=Path, default=HERE / "results")
     parser.add_argument("--environments", type=Path, default=HERE / ".environments")
     arguments = parser.parse_args()
@@ -130,7 +148,7 @@ def main() -> None:
             result = run(tool, task, logs, arguments.environments.resolve())
             results = save(result, arguments.output / "accuracy.csv")
             print(result, flush=True)
-    draw(results, arguments.output / "accuracy.png")
+    draw(results[results["tool"].isin(tools)], arguments.output / "accuracy.png")
     print(results.to_string(index=False))
 
 

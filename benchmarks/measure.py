@@ -1,4 +1,4 @@
-"""Wall time and peak memory of a command, its child processes included."""
+"""Running a project's commands, for wall time and peak memory with child processes included."""
 
 import os
 import subprocess
@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from ruamel.yaml import YAML
 
 SAMPLE_SECONDS = 0.1
+PROGRAMS = Path(sys.executable).parent
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Cost:
 def measure(command: Sequence[object], folder: Path, log: Path) -> Cost:
     """Run a command in `folder`, adding what it prints to `log`."""
     # DVC starts each stage with a plain `python`, which must be this environment's.
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    path = os.pathsep.join([str(PROGRAMS), os.environ["PATH"]])
     peak, start = 0, time.perf_counter()
     with log.open("a", encoding="utf-8") as output:
         process = psutil.Popen(
@@ -43,6 +45,13 @@ def measure(command: Sequence[object], folder: Path, log: Path) -> Cost:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, f"{command} (see {log})")
     return Cost(time.perf_counter() - start, peak / 1e6)
+
+
+def edit_params(project: Path, section: str, key: str, value: object) -> None:
+    yaml = YAML()
+    params = yaml.load(project / "params.yaml")
+    params[section][key] = value
+    yaml.dump(params, project / "params.yaml")
 
 
 def _resident_bytes(process: psutil.Process) -> int:

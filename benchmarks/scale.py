@@ -4,7 +4,6 @@ Each market's results are saved as they arrive, and replace earlier ones for tha
 """
 
 import argparse
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,11 +14,10 @@ import pandas as pd
 
 import homeworth
 from benchmarks.market import made_up_market
-from benchmarks.measure import Cost, measure
+from benchmarks.measure import PROGRAMS, Cost, edit_params, measure
 from homeworth.files import read_json
 from homeworth.params.file import Params
 
-PROGRAMS = Path(sys.executable).parent
 # Rows, extra columns and districts; fourteen extra columns make twenty-five in all.
 MARKETS = {
     "10k": (10_000, 14, 25),
@@ -44,13 +42,11 @@ def measure_market(name: str, scratch: Path, log: Path) -> Iterator[tuple[str, C
 
     yield "init", run("homeworth", "init", "study", "--data", "sales.csv", "--target", "price")
     # Declared, or a category with more values than sales would be set aside as free text.
-    params = study / "params.yaml"
-    text = params.read_text(encoding="utf-8").replace("categories: []", "categories: [district]")
-    params.write_text(text, encoding="utf-8")
+    edit_params(study, "data", "categories", ["district"])
     yield "dvc repro", run("dvc", "repro")
     yield "test rmsle", read_json(study / "metrics/summary.json")["test"]["rmsle"]
     yield "disk megabytes", round(sum(path.stat().st_size for path in study.rglob("*")) / 1e6)
-    training = [f"train {model}" for model in Params.read(params).model_names()]
+    training = [f"train {model}" for model in Params.read(study / "params.yaml").model_names()]
     for stage in [
         "ingest",
         "explore",

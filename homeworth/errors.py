@@ -1,6 +1,7 @@
 """The one error that users can fix, and how commands show it."""
 
 import difflib
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -37,5 +38,6 @@ def one_line_errors() -> Iterator[None]:
     except MemoryError:
         sys.exit("error: out of memory. Use fewer folds, columns or models, or a larger machine.")
     except KeyboardInterrupt:
-        print("Interrupted. Run the same command to carry on.", file=sys.stderr)
-        sys.exit(130)
+        print("Interrupted. Run the same command to carry on.", file=sys.stderr, flush=True)
+        # A normal exit would wait for the fits that other threads are in the middle of.
+        os._exit(130)

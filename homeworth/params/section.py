@@ -93,7 +93,7 @@ def _in_words(schema: dict[str, Any]) -> str:
     if "anyOf" in schema:
         return ", or ".join(_in_words(option) for option in schema["anyOf"])
     if "enum" in schema or "const" in schema:
-        return " | ".join(schema.get("enum") or [schema["const"]])
+        return " | ".join(map(str, schema.get("enum") or [schema["const"]]))
     if schema.get("type") == "array":
         return f"a list (each {_in_words(schema['items'])})"
     bounds = [

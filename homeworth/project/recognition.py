@@ -75,9 +75,7 @@ def ids(table: Table, columns: list[Column]) -> list[str]:
         named = bool(words & vocabulary.ID) and not words & (
             vocabulary.MEASURE | {"area", "acres", "sf"}
         )
-        if (named and distinct > 0.3) or (
-            values is not None and len(values) >= 20 and counts_rows(values)
-        ):
+        if (named and distinct > 0.3) or (values is not None and _is_counter(words, values)):
             found.append(column.name)
         elif values is None and words & vocabulary.ADDRESS and distinct > 0.6:
             addresses.append(column.name)
@@ -131,6 +129,12 @@ def invalid_sale_marks(table: Table, columns: list[Column]) -> dict[str, list[st
         if 0 < len(values) < len(labels) <= 30:
             marks[column.name] = values
     return marks
+
+
+def _is_counter(words: set[str], values: np.ndarray) -> bool:
+    """Floor areas can be distinct and consecutive too, but they do not start at one."""
+    starts_or_says_so = values.min() <= 1 or bool(words & vocabulary.COUNTER)
+    return len(values) >= 20 and counts_rows(values) and starts_or_says_so
 
 
 def _counts_days(table: Table, column: Column) -> bool:

@@ -17,6 +17,7 @@ ID = _words(
     "id identifier key uuid url ref reference account folio",
     "pid pin apn parcel parcelid parid uprn bbl mls",
 )
+COUNTER = _words("order index row line record serial no nr num number")
 ADDRESS = _words("address addr adresse adres dirección direccion endereço indirizzo")
 LABEL = _words(
     "zip zipcode postcode postal postalcode plz cep code type subclass category zone zoning",

@@ -28,7 +28,8 @@ class Facts:
     fold: np.ndarray
     # Rows that a split keeps together: repeats, a group or a block of the map.
     unit: np.ndarray
-    # Hashes of the home's id, and of all that the row says but its id and price.
+    # Hashes of the home's id, and of its place and numbers. The second stands in where there are
+    # no ids; where there are, it holds the date too, and so marks a copy of the same sale.
     home: np.ndarray
     twin: np.ndarray
     day: np.ndarray
@@ -92,6 +93,7 @@ class Rows:
         gaps = np.full(count, np.nan)
         day = as_days(homes[schema.date.name]) if schema.date else gaps
         x, y, z = schema.points(homes).T
+        numbers = [columns[name] for name in tags if tags[name] != "label"]
 
         def of_sales(name: str, otherwise: np.ndarray) -> np.ndarray:
             return sales[name].to_numpy() if sales is not None and name in sales else otherwise
@@ -101,7 +103,7 @@ class Rows:
             fold=of_sales("fold", np.full(count, ONLY_TRAINS)),
             unit=of_sales("unit", np.full(count, -1)),
             home=_home_hashes(schema, homes),
-            twin=_hashes([day, *(columns[name] for name in tags if tags[name] != "label")]),
+            twin=_hashes([day if schema.home_key else gaps, *numbers]),
             day=day, x=x, y=y, z=z,
             price=of_sales("price", gaps),
             offset=np.zeros(count),

@@ -65,7 +65,7 @@ ranges:
 report:
   by: null                      # a column to break the ratio study down by, such as a district
 
-models:                         # any names; `search: {setting: [values]}` tries a grid; the best blend of them competes too
+models:                         # any names; `search: {setting: [values]}` tries a grid; their blend competes too
   ridge:
     kind: ridge
     alpha: auto

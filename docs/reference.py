@@ -1,0 +1,58 @@
+"""Write docs/params.md from the code. A test fails when the two differ."""
+
+from pathlib import Path
+
+from homeworth.files import write_text
+from homeworth.models.registry import KINDS, estimator_type
+from homeworth.params.section import Section, allowed, entry_type
+from homeworth.params.sections import SECTIONS, Predict, Seed
+from homeworth.params.writing import inline
+
+PAGE = Path(__file__).with_name("params.md")
+INTRODUCTION = """\
+# Reference of params.yaml
+
+Made from the code by `python -m docs.reference`.
+
+Every section must be present, since DVC looks for it; `{}` gives its defaults. Column names are
+always values, never keys, and match whatever their letter case, padding or underscores. Put dates
+in quotes, as DVC cannot read them bare.
+"""
+MODELS = """\
+## models
+
+Each entry has a name of letters, digits, `_` and `-`, a `kind`, and that kind's settings.
+`search: {setting: [values], …}` tries every combination over the folds.
+
+`max_features: 1` is one column and `max_features: 1.0` is all of them. DVC sees no change between
+the two, so after that edit run `dvc repro --force --single-item train@NAME`, then `dvc repro`.
+"""
+
+
+def table(section: type[Section]) -> str:
+    lines, entries = ["| Key | Default | Takes | Meaning |", "| --- | --- | --- | --- |"], []
+    for name, field in section.by_key().items():
+        default = "required" if field.is_required() else f"`{inline(field.default)}`"
+        entry = entry_type(field)
+        cells = [f"`{name}`", default, "a list" if entry else allowed(field), field.description]
+        lines.append("| " + " | ".join(str(cell).replace("|", "\\|") for cell in cells) + " |")
+        entries += [f"\nEach entry of `{name}`:\n\n{table(entry)}"] if entry else []
+    return "\n".join(lines) + "\n" + "".join(entries)
+
+
+def reference() -> str:
+    kinds = {kind: estimator_type(kind) for kind in KINDS}
+    return "\n".join(
+        [
+            INTRODUCTION,
+            table(Seed),
+            *(f"## {name}\n\n{table(section)}" for name, section in SECTIONS.items()),
+            MODELS,
+            *(f"### {name}\n\n{kind.__doc__}\n\n{table(kind)}" for name, kind in kinds.items()),
+            f"## predict\n\nEach entry is priced into `data/predictions/NAME.csv`.\n\n{table(Predict)}",
+        ]
+    )
+
+
+if __name__ == "__main__":
+    write_text(PAGE, reference())

@@ -1,0 +1,62 @@
+import re
+import shlex
+
+import pytest
+
+from docs.reference import PAGE, reference
+from homeworth import limits
+from tests.projects import Project
+from tests.studies import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def follow(page, folder):
+    """Run a page's `sh` blocks in order, as a reader would."""
+    project, text = Project(folder), (ROOT / "docs" / page).read_text(encoding="utf-8")
+    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+        for line in block.replace("\\\n", " ").splitlines():
+            command = shlex.split(line, comments=True)
+            if command[0] == "cd":
+                project = Project(project.folder / command[1])
+            else:
+                project.run(*command)
+    return project
+
+
+def test_the_params_reference_matches_the_code():
+    assert PAGE.read_text(encoding="utf-8") == reference(), "run: python -m docs.reference"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_limit_is_stated():
+    text = (ROOT / "docs/scale.md").read_text(encoding="utf-8")
+    assert [
+        name for name, limit in vars(limits).items() if name.isupper() and f"{limit:,}" not in text
+    ] == []
+
+
+def test_the_california_page(tmp_path):
+    project = follow("california.md", tmp_path)
+    assert project.json("plots/models/gradient_descent/fit.json")["steps"] < 500
+
+
+def test_the_ames_page(tmp_path):
+    errors = {
+        name: metrics["xgboost"]["cv"]
+        for name, (_, metrics) in follow("ames.md", tmp_path).experiments().items()
+    }
+    assert len(set(errors.values())) == 5
+    assert errors["all-columns"] < 16_000
+
+
+def test_the_experiments_page(tmp_path):
+    project = follow("experiments.md", tmp_path)
+    experiments = project.experiments()
+    assert len({metrics["xgboost"]["cv"] for _, metrics in experiments.values()}) == 4
+    assert project.json("metrics/models.json") == experiments["grid-4"][1]
