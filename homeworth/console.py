@@ -18,6 +18,8 @@ def set_up_process() -> None:
     """Prepare a command or a stage. The library itself stays silent unless logging is set up."""
     # Spinning threads make XGBoost several times slower beside any other busy process.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # Arrow's own allocator keeps what it frees, which NumPy then cannot reuse.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,5 +1,6 @@
 """Finding the sales near a home that it is allowed to see."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +10,7 @@ import pandas as pd
 from pydantic import model_validator
 
 from homeworth.archive import Array, Stored, require
+from homeworth.numerics.blocks import cores, in_blocks
 from homeworth.sampling.rows import NO_HOME, Facts
 
 # A tower of flats must not crowd out all other neighbours.
@@ -88,7 +90,8 @@ class MapInTraining:
         self.turn = np.nan_to_num(facts.day) + random.random(len(parts))
         placed = random.permutation(np.flatnonzero(np.isfinite(facts.x)))
         place_in_line = pd.DataFrame(facts.points[placed]).groupby([0, 1, 2], sort=False).cumcount()
-        self.rows = np.sort(placed[place_in_line < MOST_AT_ADDRESS])
+        kept = np.sort(placed[place_in_line < MOST_AT_ADDRESS])
+        self.rows = kept[in_map_order(facts.points[kept])]
         mapped = facts.take(self.rows)
         self.map = SaleMap(
             points=mapped.points,
@@ -106,7 +109,7 @@ class MapInTraining:
             else []
         )
 
-    def near(self, rows: slice, count: int) -> Found:
+    def near(self, rows: np.ndarray | slice, count: int) -> Found:
         facts = self.facts.take(rows)
         if self.without_part:
             sales, km = (
@@ -127,6 +130,18 @@ def point_tree(points: np.ndarray) -> Any:
     from scipy.spatial import KDTree
 
     return KDTree(points, balanced_tree=False, compact_nodes=False)
+
+
+def in_map_order(points: np.ndarray) -> np.ndarray:
+    """An order that keeps near places together, so that searches stay in the processor's cache."""
+    return point_tree(np.nan_to_num(points)).indices
+
+
+def over_the_map(work: Callable[[np.ndarray], np.ndarray], points: np.ndarray) -> np.ndarray:
+    """Call `work` on the rows of one patch of the map after another. Results are in row order."""
+    order = in_map_order(points)
+    results = in_blocks(lambda part: work(order[part]), len(order), size=1024, threads=cores())
+    return results[np.argsort(order)]
 
 
 def query(tree: Any, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

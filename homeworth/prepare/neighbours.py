@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import model_validator
 
 from homeworth.archive import Array, Stored, require
-from homeworth.numerics.blocks import cores, in_blocks
+from homeworth.numerics.blocks import blocks
 from homeworth.prepare.hedonic import Appraisal, Surroundings
 from homeworth.prepare.kriging import kriging_weights
-from homeworth.prepare.nearby import Found, MapInTraining, SaleMap
+from homeworth.prepare.nearby import Found, MapInTraining, SaleMap, over_the_map
 from homeworth.reading.dates import DAYS_PER_YEAR
 from homeworth.sampling.rows import Facts
 
@@ -59,12 +59,12 @@ class Neighbours(Stored):
         return self
 
     def features(
-        self, facts: Facts, own: Appraisal, near: Callable[[slice, int], Found] | None = None
+        self, facts: Facts, own: Appraisal, near: Callable[[np.ndarray, int], Found] | None = None
     ) -> dict[str, np.ndarray]:
         search = near or (lambda rows, count: self.map.near(facts.take(rows), count))
         names: list[str] = []
 
-        def summarise(rows: slice) -> np.ndarray:
+        def summarise(rows: np.ndarray) -> np.ndarray:
             found = search(rows, RINGS[-1])
             columns = self._summary(found, facts.take(rows), own.value[rows], own.traits[rows])
             names[:] = columns
@@ -72,8 +72,11 @@ class Neighbours(Stored):
             block[np.isinf(found.km[:, 0])] = np.nan
             return block
 
-        matrix = in_blocks(summarise, len(own.value), size=1024, threads=cores())
-        return {name: matrix[:, at].copy() for at, name in enumerate(names)}
+        matrix = over_the_map(summarise, facts.points)
+        by_column = np.empty(matrix.shape[::-1], dtype=matrix.dtype)
+        for rows in blocks(len(matrix)):
+            by_column[:, rows] = matrix[rows].T
+        return dict(zip(names, by_column, strict=True))
 
     def _summary(
         self, found: Found, facts: Facts, value: np.ndarray, traits: np.ndarray
@@ -187,11 +190,11 @@ def map_surroundings(training: MapInTraining) -> Surroundings:
 
     count = len(training.parts)
 
-    def nearest(rows: slice) -> np.ndarray:
+    def nearest(rows: np.ndarray) -> np.ndarray:
         found = training.near(rows, SURROUNDING_SALES)
         return np.where(np.isfinite(found.km), training.rows[found.sales], -1)
 
-    sales = in_blocks(nearest, count, threads=cores())
+    sales = over_the_map(nearest, training.facts.points)
     seen = sales >= 0
     shares = (seen / np.maximum(seen.sum(axis=1, keepdims=True), 1)).astype(np.float32)
     starts = np.arange(count + 1) * SURROUNDING_SALES

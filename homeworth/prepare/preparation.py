@@ -23,4 +23,4 @@ def fit_preparation(
     imputer, rows = fit_imputer(impute, rows)
     maker, rows = fit_features(features, seed, rows)
     encoder, rows = fit_encoder(encode, seed, rows)
-    return Preparation(imputer=imputer, features=maker, encoder=encoder), rows
+    return Preparation(imputer=imputer, features=maker, encoder=encoder), rows.narrowed()

@@ -98,13 +98,8 @@ def apply_blind(step: Step, rows: Rows) -> Rows:
 
 
 def as_matrices(prepared: Pass) -> Pass:
-    """The pass as models read it: only rows to learn from, in the 32-bit floats that trees use."""
-
-    def narrowed(rows: Rows) -> Rows:
-        columns = {name: values.astype(np.float32) for name, values in rows.columns.items()}
-        return Rows(columns, rows.tags, rows.facts)
-
-    return Pass(prepared.name, narrowed(prepared.fit.fitting()), narrowed(prepared.apply))
+    """The pass as models read it."""
+    return Pass(prepared.name, prepared.fit.fitting().narrowed(), prepared.apply.narrowed())
 
 
 def _shared_labels(fit: pd.Categorical, apply: pd.Categorical) -> pd.Index:

@@ -122,6 +122,13 @@ class Rows:
     def fitting(self) -> "Rows":
         return self if self.facts.fits.all() else self.take(self.facts.fits)
 
+    def narrowed(self) -> "Rows":
+        """In the 32-bit floats that models work in."""
+        columns = {
+            name: values.astype(np.float32, copy=False) for name, values in self.columns.items()
+        }
+        return Rows(columns, self.tags, self.facts)
+
     def named(self, *tags: Tag) -> list[str]:
         return [name for name, tag in self.tags.items() if tag in tags]
 

@@ -22,6 +22,8 @@ from homeworth.valuation.model import Model, years_past
 from homeworth.valuation.ranges import Evidence, fit_ranges
 from homeworth.valuation.sales import KnownSales
 
+ROWS_SIDE_BY_SIDE = 200_000
+
 
 @dataclass(frozen=True)
 class Judged:
@@ -100,7 +102,9 @@ def refitted_model(
 ) -> Model:
     """The same settings, weights and ranges, fitted on more sales. It chooses nothing."""
     jobs = [(Recipe.of(member, train, seed), prepared) for member in tested.members]
-    fitted = workers.run(_fit, jobs, len(jobs))
+    # Each fit makes its own copies of the matrix, so large ones take turns.
+    batches = [[job] for job in jobs] if len(prepared) > ROWS_SIDE_BY_SIDE else [jobs]
+    fitted = (member for batch in batches for member in workers.run(_fit, batch, len(batch)))
     members = [
         new.smeared(old.target.smearing) for new, old in zip(fitted, tested.members, strict=True)
     ]
