@@ -13,23 +13,23 @@ from homeworth.prepare.impute import Imputer
 from homeworth.prepare.preparation import Preparation
 from homeworth.reading.schema import Schema
 from homeworth.sampling.passes import Pass, stored_folds
-from homeworth.valuation.assembly import Judged, tested_model
+from homeworth.sampling.rows import Facts
+from homeworth.valuation.assembly import tested_model
 from stages import paths
 from stages.running import run_stage
 
 
 def main(params: Params) -> None:
     metric = params.section(Train).metric
-    judged = Judged.of(
-        Pass.read(paths.MATRICES, fold, tags=[]) for fold in stored_folds(paths.MATRICES)
-    )
+    folds = (Pass.read(paths.MATRICES, fold, tags=[]) for fold in stored_folds(paths.MATRICES))
+    judged = Facts.joined([each.apply.facts for each in folds])
     estimates = pd.DataFrame(
         {
             name: read_parquet(paths.TRAINED / name / paths.OUT_OF_FOLD)["estimate"]
             for name in params.model_names()
         }
     )
-    contest = hold_contest(estimates, judged.facts.price, judged.facts.fold, metric)
+    contest = hold_contest(estimates, judged.price, judged.fold, metric)
     model, ranges = tested_model(
         Schema.open(paths.SCHEMA),
         read_parquet(paths.TRAINING_HOMES),

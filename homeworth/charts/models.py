@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.dates import AutoDateLocator
 from matplotlib.figure import Figure
 
 from homeworth.charts.canvas import (
@@ -16,7 +17,7 @@ from homeworth.charts.canvas import (
     shortened,
 )
 from homeworth.prepare.market import MarketIndex
-from homeworth.sampling.rows import as_years
+from homeworth.reading.dates import as_datetimes
 
 MOST_BARS = 25
 
@@ -68,16 +69,15 @@ def search_curves(name: str, curves: dict[str, pd.DataFrame], metric: str) -> Fi
 
 def market_index(index: MarketIndex) -> Figure:
     figure, (axes,) = panels(1, (5.6, 3.2))
-    years, levels, past = (
-        as_years(index.days),
-        100 * np.exp(index.logs),
-        int((index.days <= index.latest + 1).sum()),
-    )
-    axes.plot(years[:past], levels[:past], label="learned from sales")
-    axes.plot(years[past - 1 : past + 12], levels[past - 1 : past + 12], "--", label="carried on")
-    axes.set(title="Market index; the latest sale is 100", xlabel="year")
+    days, levels = as_datetimes(index.days), 100 * np.exp(index.logs)
+    past = int((index.days <= index.latest + 1).sum())
+    ahead = slice(past - 1, past + 12)
+    axes.plot(days[:past], levels[:past], label="learned from sales")
+    axes.plot(days[ahead], levels[ahead], "--", label="carried on")
+    axes.set_title("Market index; the latest sale is 100")
+    axes.xaxis.set_major_locator(AutoDateLocator(minticks=3, maxticks=6))
     axes.grid(alpha=0.3)
-    compact_ticks(axes.xaxis, axes.yaxis)
+    compact_ticks(axes.yaxis)
     axes.legend()
     return figure
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
-from homeworth.reading.labels import GAP_WORDS, distinct_cells, tidy
+from homeworth.reading.labels import GAP_WORDS, distinct_cells, fold
 
 DAYS_PER_YEAR = 365.25
 _EPOCH = datetime.date(1970, 1, 1)
@@ -56,7 +56,7 @@ def scan_dates(cells: pd.Series, bare_numbers: bool) -> DateCells:
     if pd.api.types.is_datetime64_dtype(cells.dtype):
         cells = cells.dt.normalize()
     places, texts = distinct_cells(cells)
-    folded = [_TIME.sub("", tidy(text).casefold()) for text in [*texts, ""]]
+    folded = [_TIME.sub("", fold(text)) for text in [*texts, ""]]
     readings = {text: _read_date(text, bare_numbers) for text in set(folded)}
     by_day, by_month = np.array([readings[text] for text in folded]).T
     words = np.array(["" if text in GAP_WORDS else text for text in folded], dtype=object)

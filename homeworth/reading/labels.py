@@ -21,9 +21,14 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
 
 
+def fold(text: str) -> str:
+    """Text for comparing: no letter case, and plain forms of the likes of `１２` and `m²`."""
+    return tidy(unicodedata.normalize("NFKC", text)).casefold()
+
+
 def label_key(label: object) -> str:
     """The same for spellings of one label: `02134`, `2134` and `2134.0`, or `Oak` and `OAK `."""
-    folded = tidy(str(label)).casefold()
+    folded = fold(str(label)).removesuffix(".")
     if whole := _WHOLE_NUMBER.fullmatch(folded):
         return whole[1]
     return _SYNONYMS.get(folded) or _DECIMAL_COMMA.sub(".", folded)
@@ -59,7 +64,7 @@ def read_labels(cells: pd.Series) -> pd.Categorical:
 
 
 def name_key(name: str) -> str:
-    return tidy(name.replace("_", " ")).casefold()
+    return fold(name.replace("_", " "))
 
 
 def match_name(name: str, names: Iterable[str]) -> str | None:

@@ -11,19 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from homeworth.params.sections import DecimalMark
-from homeworth.reading.labels import GAP_WORDS, cell_text, tidy
+from homeworth.reading.labels import GAP_WORDS, cell_text, fold
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _TWO_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _MONEY = re.compile(
-    r"[a-z]{0,2}\$|[€£¥₹₽₩₺₪฿₫₱₦￥]|(?<![^\W\d])"
+    r"[a-z]{0,2}\$|[€£¥₹₽₩₺₪฿₫₱₦]|(?<![^\W\d])"
     r"(?:usd|eur|gbp|pln|chf|cad|aud|nzd|sgd|inr|brl|cny|rmb|jpy|sek|nok|dkk|czk|huf|zar|aed|mxn"
     r"|zł|zl|kč|kr|rs|rp|rm)(?![^\W\d])\.?"
 )
 _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|[.,]\d+)"
 _CELL = re.compile(
     rf"(?P<sign>[-+−(]?) ?(?P<first>{_DIGITS})(?P<power>e[-+]?\d{{1,3}})?"
-    rf"(?: ?(?:-|–|to) ?(?P<second>{_DIGITS}))?(?:[.,]-)?\)? ?"
+    rf"(?: ?(?:-|–|to) ?(?P<second>{_DIGITS}))?(?:[.,]-|(?P<minus_last>-))?\)? ?"
     r"(?P<unit>(?:(?:[^\W\d]|[%°/])\D{0,14}?(?:(?<=m)[23]|(?<=ft)2)?)?)"
 )
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}|\d*")
@@ -100,7 +100,7 @@ def _scan_distinct(places: np.ndarray, texts: pa.Array) -> NumberCells:
     marks[plain & matches(r"\.")] = "."
     others = np.flatnonzero(~(np.abs(by_point) <= _LARGEST))
     for place, text in zip(others, texts.take(others).to_pylist(), strict=True):
-        folded = tidy(text).casefold()
+        folded = fold(text)
         reading = read_number(folded)
         by_point[place], by_comma[place], units[place], marks[place] = reading
         if reading is _UNREADABLE and folded not in GAP_WORDS:
@@ -118,8 +118,9 @@ def read_number(folded: str) -> Reading:
     ends = [
         _read_digits(digits, is_money > 0) for digits in cell.group("first", "second") if digits
     ]
-    factor = float(f"{'-' if cell['sign'] in ('-', '−', '(') else ''}1{cell['power'] or ''}")
-    unit = cell["unit"].replace("²", "2").replace(" ", "").replace(".", "")
+    negative = cell["sign"] in ("-", "−", "(") or cell["minus_last"]
+    factor = float(f"{'-' if negative else ''}1{cell['power'] or ''}")
+    unit = cell["unit"].replace(" ", "").replace(".", "")
     if unit == "k" or (is_money and unit in _MULTIPLES):
         factor, unit = factor * _MULTIPLES[unit], ""
     point = factor * sum(end.point for end in ends) / len(ends)

@@ -115,6 +115,8 @@ def leaderboard_text(board: pd.DataFrame, metric: str) -> str:
 def figure_text(value: float) -> str:
     if pd.isna(value):
         return "n/a"
+    if 0 < abs(value) < 1:
+        return f"{value:.4f}"
     return f"{value:,.0f}" if abs(value) >= 1_000 else f"{value:.4g}"
 
 

@@ -23,6 +23,8 @@ class Sales:
     prices: np.ndarray
     days: np.ndarray
     left_out: dict[str, int]
+    # Every price above zero, before any rule left a row out.
+    priced: np.ndarray
 
 
 def find_sales(table: Table, roles: Roles, data: Data) -> Sales:
@@ -56,7 +58,7 @@ def find_sales(table: Table, roles: Roles, data: Data) -> Sales:
         raise HomeworthError(
             f'Every sale has the same "{roles.target}", so there is nothing to learn.'
         )
-    return Sales(np.flatnonzero(kept), prices[kept], days[kept], left_out)
+    return Sales(np.flatnonzero(kept), prices[kept], days[kept], left_out, prices[prices > 0])
 
 
 def find_bundles(prices: np.ndarray, days: np.ndarray) -> np.ndarray:

@@ -58,6 +58,7 @@ def ingest(table: Table, data: Data, split: Split, seed: int) -> Ingested:
     account = {
         "rows": {
             "read": len(table),
+            "priced": len(sales.priced),
             "used": len(sales.rows),
             "train": int((~is_test).sum()),
             "test": int(is_test.sum()),
@@ -65,7 +66,11 @@ def ingest(table: Table, data: Data, split: Split, seed: int) -> Ingested:
             "left_out": sales.left_out,
         },
         "lines_skipped": table.skipped,
-        "target": {"name": roles.target, "median": float(np.median(sales.prices))},
+        "target": {
+            "name": roles.target,
+            "median": float(np.median(sales.prices)),
+            "median_of_priced": float(np.median(sales.priced)),
+        },
         "split": {"kind": split.kind, "folds": assignment.folds, **_periods(sales.days, is_test)},
         "columns": {
             "set_aside": set_aside,

@@ -51,6 +51,12 @@ class Facts:
     def arrays(self) -> dict[str, np.ndarray]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
+    @classmethod
+    def joined(cls, parts: list["Facts"]) -> "Facts":
+        return cls(
+            *map(np.concatenate, zip(*(part.arrays().values() for part in parts), strict=True))
+        )
+
     def take(self, rows: Any) -> "Facts":
         return Facts(**{name: values[rows] for name, values in self.arrays().items()})
 

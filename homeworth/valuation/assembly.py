@@ -1,7 +1,5 @@
 """Putting a model file together: the tested one from its parts, and the refitted one from that."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,31 +13,13 @@ from homeworth.params.sections import Metric, Train
 from homeworth.prepare.preparation import Preparation
 from homeworth.reading.dates import day_text
 from homeworth.reading.schema import Schema
-from homeworth.sampling.passes import Pass
 from homeworth.sampling.rows import Facts, Rows
 from homeworth.scoring.metrics import all_metrics
-from homeworth.valuation.model import Model, years_past
+from homeworth.valuation.model import Model
 from homeworth.valuation.ranges import Evidence, fit_ranges
 from homeworth.valuation.sales import KnownSales
 
 ROWS_SIDE_BY_SIDE = 200_000
-
-
-@dataclass(frozen=True)
-class Judged:
-    """The training rows that were judged in a fold, as they stood in their own pass."""
-
-    facts: Facts
-    years_ahead: np.ndarray
-
-    @classmethod
-    def of(cls, folds: Iterable[Pass]) -> "Judged":
-        facts, ahead = [], []
-        for each in folds:
-            facts.append(each.apply.facts.arrays())
-            ahead.append(years_past(each.apply.facts.day, np.fmax.reduce(each.fit.facts.day)))
-        joined = {name: np.concatenate([part[name] for part in facts]) for name in facts[0]}
-        return cls(Facts(**joined), np.concatenate(ahead))
 
 
 def tested_model(
@@ -49,25 +29,15 @@ def tested_model(
     preparation: Preparation,
     members: list[Member],
     contest: Contest,
-    judged: Judged,
+    facts: Facts,
     metric: Metric,
     level: float,
     seed: int,
 ) -> tuple[Model, pd.DataFrame]:
-    """Also returns the winner's out-of-fold ranges."""
-    blend, estimates, facts = (
-        contest.winner,
-        contest.estimates[contest.best].to_numpy(),
-        judged.facts,
-    )
+    """`facts` are the judged rows', each from its own fold. Also returns their ranges."""
+    blend, estimates = contest.winner, contest.estimates[contest.best].to_numpy()
     rows = Rows.of(schema, homes.loc[facts.row])
-    evidence = Evidence(
-        rows,
-        facts,
-        blend.logs(estimates),
-        blend.disagreement(contest.estimates),
-        judged.years_ahead,
-    )
+    evidence = Evidence(rows, facts, blend.logs(estimates), blend.disagreement(contest.estimates))
     ranges, low, high = fit_ranges(evidence, preparation.features.index, level, seed)
     sales = KnownSales.of(schema, homes, prices)
     figures = all_metrics(facts.price, estimates, facts.fold)

@@ -16,7 +16,7 @@ from homeworth.models.member import Member
 from homeworth.numerics.blocks import blocks
 from homeworth.params import sections
 from homeworth.prepare.preparation import Preparation
-from homeworth.reading.dates import DAYS_PER_YEAR, read_day
+from homeworth.reading.dates import read_day
 from homeworth.reading.labels import find_column, match_name, unused_name
 from homeworth.reading.schema import Typed
 from homeworth.reading.table import Table
@@ -106,7 +106,7 @@ class Model(Stored):
         for piece in progress(pieces, len(pieces), "pricing blocks of rows"):
             block = rows.take(piece) if len(pieces) > 1 else rows
             estimates, evidence = self._appraise(block)
-            low, high = self.ranges.around(evidence, level)
+            low, high = self.ranges.around(evidence, level, self.sales.years_past(block.facts.day))
             unreadable = {name: cells[piece] for name, cells in typed.unreadable.items()}
             notes = pd.array(notes_on(block, unreadable, estimates, self.sales), dtype="str")
             figures = (estimates, np.minimum(low, estimates), high, notes)
@@ -133,11 +133,9 @@ class Model(Stored):
     def _appraise(self, rows: Rows) -> tuple[np.ndarray, Evidence]:
         prepared = self.preparation.transform(rows)
         each = {member.name: member.estimates(prepared) for member in self.members}
-        estimates, facts = self.blend.combine(each), prepared.facts
-        ahead = years_past(facts.day, self.sales.period[1] if self.sales.period else np.nan)
-        return estimates, Evidence(
-            rows, facts, self.blend.logs(estimates), self.blend.disagreement(each), ahead
-        )
+        estimates = self.blend.combine(each)
+        logs, disagreement = self.blend.logs(estimates), self.blend.disagreement(each)
+        return estimates, Evidence(rows, prepared.facts, logs, disagreement)
 
     def _rows(self, homes: pd.DataFrame, as_of: object) -> Rows:
         rows = Rows.of(self.sales.columns, homes)
@@ -154,10 +152,6 @@ class Model(Stored):
         if len(homes) != 1:
             raise HomeworthError(f"Give one home, as in frame.iloc[[0]]; got {len(homes)} rows.")
         return homes, self._rows(homes, as_of)
-
-
-def years_past(days: np.ndarray, latest: float) -> np.ndarray:
-    return np.fmax(days - latest, 0) / DAYS_PER_YEAR
 
 
 def _as_table(homes: Homes) -> Table:

@@ -34,7 +34,6 @@ class Evidence:
     facts: Facts
     log_estimates: np.ndarray
     disagreement: np.ndarray
-    years_ahead: np.ndarray
 
 
 class Signs(Stored):
@@ -75,10 +74,9 @@ class Ranges(Stored):
     above: list[Boosted]
     # Out-of-fold misses in units of those scales, in rising order.
     scores: Array
-    # The farthest and oddest that were calibrated on, and how far ahead of their fits they lay.
+    # The farthest and oddest that were calibrated on.
     farthest_km: float
     oddest: float
-    usual_years_ahead: float
     yearly_drift: float
 
     @model_validator(mode="after")
@@ -90,12 +88,13 @@ class Ranges(Stored):
             scale.check(self.signs.width)
         return self
 
-    def around(self, evidence: Evidence, level: float) -> tuple[np.ndarray, np.ndarray]:
+    def around(
+        self, evidence: Evidence, level: float, years_ahead: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         x = self.signs.matrix(evidence)
         reach = _conformal(self.scores, level) * self._stretch(evidence.facts)
-        # The market's own drift, less what the calibration errors already held of it.
-        ahead = np.maximum(evidence.years_ahead**1.5 - self.usual_years_ahead**1.5, 0)
-        drift = NormalDist().inv_cdf(0.5 + level / 2) * self.yearly_drift * np.sqrt(ahead)
+        # Past the last sale the market takes a random walk, which moves all homes at once.
+        drift = NormalDist().inv_cdf(0.5 + level / 2) * self.yearly_drift * np.sqrt(years_ahead)
         below, above = (
             np.hypot(reach * np.exp(np.mean([scale.predict(x) for scale in side], axis=0)), drift)
             for side in (self.below, self.above)
@@ -133,7 +132,6 @@ def fit_ranges(
         scores=scores[spread_sample(len(scores), 10_000)],
         farthest_km=_extreme(facts.distance),
         oddest=_extreme(facts.oddness),
-        usual_years_ahead=float(evidence.years_ahead.mean()),
         yearly_drift=_yearly_drift(index),
     )
     return ranges, *_ends(evidence.log_estimates, *(_conformal(scores, level) * scales))

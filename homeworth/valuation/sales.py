@@ -11,7 +11,7 @@ from homeworth.archive import Array, Frame, Stored, require
 from homeworth.numerics.blocks import spread_sample
 from homeworth.prepare.levels import Levels
 from homeworth.prepare.nearby import point_tree, query
-from homeworth.reading.dates import as_days
+from homeworth.reading.dates import DAYS_PER_YEAR, as_days
 from homeworth.reading.schema import Schema
 
 
@@ -39,6 +39,10 @@ class KnownSales(Stored):
         return (
             (np.nanmin(self.days), np.nanmax(self.days)) if np.isfinite(self.days).any() else None
         )
+
+    def years_past(self, days: np.ndarray) -> np.ndarray:
+        """How far each day lies past the latest sale; zero where it does not, or is unknown."""
+        return np.fmax(days - (self.period[1] if self.period else np.nan), 0) / DAYS_PER_YEAR
 
     @cached_property
     def levels(self) -> dict[str, Levels]:
