@@ -51,10 +51,10 @@ stages:
 
   explore:
     cmd: python -m stages.explore
-    params: [features]
+    params: [features, report]
     deps:
       - data/ingested
-      - data/account/strata.json
+      - data/account
       - stages/explore.py
       - stages/paths.py
       - stages/running.py

@@ -68,7 +68,7 @@ ranges:
 report:
   by: ocean_proximity           # a column to break the ratio study down by, such as a district
 
-models:                         # any names; `search: {setting: [values]}` tries a grid; the best blend of them competes too
+models:                         # any names; `search: {setting: [values]}` tries a grid; their blend competes too
   closed_form:                  # least squares, solved exactly
     kind: linear
     solver: closed_form

@@ -73,7 +73,7 @@ ranges:
 report:
   by: Neighborhood              # a column to break the ratio study down by, such as a district
 
-models:                         # any names; `search: {setting: [values]}` tries a grid; the best blend of them competes too
+models:                         # any names; `search: {setting: [values]}` tries a grid; their blend competes too
   tree:                         # too few leaves underfit, and too many overfit
     kind: decision_tree
     search: {max_leaf_nodes: [5, 25, 50, 100, 250, 500]}

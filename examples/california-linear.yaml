@@ -69,7 +69,7 @@ ranges:
 report:
   by: null                      # a column to break the ratio study down by, such as a district
 
-models:                         # any names; `search: {setting: [values]}` tries a grid; the best blend of them competes too
+models:                         # any names; `search: {setting: [values]}` tries a grid; their blend competes too
   closed_form:                  # the five one-hot columns stand in for an intercept
     kind: linear
     solver: closed_form

@@ -54,6 +54,10 @@ from tests.studies import ROOT, params_with, run_study
             "models.a.search is past the limit of 1,000 points.",
         ),
         (
+            {"predict": {"a": {"path": ".", "as_of": "2020-01-01"}}},
+            "predict.a.as_of needs data.date.",
+        ),
+        (
             {"predict": {"a": {"path": "nowhere.csv"}}},
             'predict.a.path is "nowhere.csv", which does not exist.',
         ),

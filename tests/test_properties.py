@@ -24,7 +24,7 @@ MODELS = [
     {"kind": "linear", "solver": "gradient_descent", "max_steps": 50},
     {"kind": "lasso"},
     {"kind": "decision_tree", "search": {"max_depth": [1, None]}},
-    {**portfolio(50)["boosted"], "n_estimators": 5},
+    {**portfolio(50, 5)["boosted"], "n_estimators": 5},
 ]
 
 

@@ -19,11 +19,11 @@ def histograms(numbers: pd.DataFrame) -> Figure:
         if not len(values):
             continue
         low, high = np.quantile(values, [0.005, 0.995], method="nearest")
+        if low == high:
+            low, high = values.min(), values.max()
         whole = high - low <= 60 and not (values % 1).any()
         edges = (
-            np.arange(low - 0.5, high + 1)
-            if whole
-            else np.linspace(low, high if high > low else low + 1, 31)
+            np.arange(low - 0.5, high + 1) if whole else np.linspace(low, high + (high == low), 31)
         )
         axes.stairs(np.histogram(values, edges)[0], edges, fill=True)
         compact_ticks(axes.xaxis, axes.yaxis, most=3)

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from homeworth.errors import HomeworthError, did_you_mean
 from homeworth.params.section import Section
-from homeworth.params.sections import SECTIONS, Predict, Seed
+from homeworth.params.sections import SECTIONS, Data, Predict, Seed
 
 S = TypeVar("S", bound=Section)
 TOP_LEVEL = ["seed", *SECTIONS, "models", "predict"]
@@ -65,7 +65,8 @@ class Params:
         for kind in SECTIONS.values():
             self.section(kind)
         for name in self._entries("predict"):
-            self.file_to_price(name)
+            if self.file_to_price(name).as_of and not self.section(Data).date:
+                raise HomeworthError(f"predict.{name}.as_of needs data.date.")
 
     def _entries(self, section: str) -> dict[str, Any]:
         entries = self.values.get(section)

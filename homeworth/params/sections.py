@@ -1,5 +1,6 @@
 """Every key of params.yaml outside `models`, with its default and its comment."""
 
+from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -173,6 +174,16 @@ class Report(Section):
 class Predict(Spelling):
     path: str = key(..., "the file to price")
     as_of: str | None = key(None, 'value every row on this day, in quotes: "2025-01-01"')
+
+    @model_validator(mode="after")
+    def _has_a_real_day(self) -> Self:
+        try:
+            date.fromisoformat(self.as_of or "2025-01-01")
+        except ValueError:
+            raise ValueError(
+                f'as_of must be a date such as "2025-01-31"; got "{self.as_of}"'
+            ) from None
+        return self
 
 
 SECTIONS: dict[str, type[Section]] = {

@@ -57,12 +57,7 @@ def choose_ratios(settings: Features, rows: Rows) -> list[Quotient]:
 def _growing_together(rows: Rows) -> list[tuple[str, str]]:
     """Pairs of sizes so alike that a tree would need many splits to see how they differ."""
     sample = rows.take(spread_sample(len(rows), 5_000))
-    names = [
-        name
-        for name in sample.named("number")
-        if (sample.columns[name] > 0).mean() > 0.95
-        and len(np.unique(sample.columns[name])) >= FEWEST_VALUES
-    ]
+    names = [name for name in sample.named("number") if _is_size(sample.columns[name])]
     if len(names) < 2:
         return []
     ranks = sample.matrix(names).argsort(axis=0, kind="stable").argsort(axis=0)
@@ -70,3 +65,9 @@ def _growing_together(rows: Rows) -> list[tuple[str, str]]:
     firsts, seconds = np.nonzero(correlations > LEAST_CORRELATION)
     order = np.argsort(-correlations[firsts, seconds], kind="stable")
     return [(names[firsts[at]], names[seconds[at]]) for at in order]
+
+
+def _is_size(values: np.ndarray) -> bool:
+    """Positive, and varied enough to divide by, which a calendar year is not."""
+    varies = len(np.unique(values)) >= FEWEST_VALUES and values.std() > 0.05 * values.mean()
+    return bool(varies and (values > 0).mean() > 0.95)

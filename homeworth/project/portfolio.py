@@ -4,6 +4,7 @@ from typing import Any
 
 SMALL_ROWS = 5_000
 LARGE_ROWS = 60_000
+MANY_CELLS = 1_500_000
 REMARKS = {
     "boosted": "boosted trees",
     "boosted_linear": "boosted trees on a linear model's residual",
@@ -14,13 +15,15 @@ REMARKS = {
 }
 
 
-def portfolio(rows: int) -> dict[str, dict[str, Any]]:
+def portfolio(rows: int, columns: int) -> dict[str, dict[str, Any]]:
     """Unlike models make unlike errors, which a blend then cancels."""
     small, large = rows < SMALL_ROWS, rows > LARGE_ROWS
+    # Boosting's time goes with the cells, the made columns' included; larger steps hold it down.
+    many_cells = rows * (columns + 25) > MANY_CELLS
     trees = {
         "kind": "xgboost",
         "loss": "huber",
-        "learning_rate": 0.03 if small else 0.12 if large else 0.045,
+        "learning_rate": 0.03 if small else 0.12 if large else 0.08 if many_cells else 0.045,
         "max_depth": 4 if small else 7,
         "min_child_weight": 3 if small else 50 if large else 8,
         "subsample": 0.7 if small else 0.8,
@@ -28,7 +31,7 @@ def portfolio(rows: int) -> dict[str, dict[str, Any]]:
         "colsample_bynode": 0.25,
         "reg_lambda": 5 if small else 30,
         "max_bin": 64 if small else 128,
-        "n_estimators": 300 if large else 1_000,
+        "n_estimators": 300 if large else 500 if many_cells else 1_000,
         "early_stopping_rounds": 20 if large else 50,
     }
     kernel = {"kind": "kernel", "loss": "huber"}

@@ -57,7 +57,9 @@ def plan_study(
     study.told += summary_lines(ingested)
     _judge_columns(study, ingested, to_price)
     _offer_filters(study, sales)
-    draft.values["models"] = portfolio(ingested.account["rows"]["train"])
+    draft.values["models"] = portfolio(
+        ingested.account["rows"]["train"], len(ingested.schema.traits)
+    )
     draft.remarks |= {f"models.{name}": remark for name, remark in REMARKS.items()}
     study.told.append(
         f"Models: {', '.join(draft.values['models'])}, and their blend, ranked by {metric}."
