@@ -49,7 +49,7 @@ def reference() -> str:
             *(f"## {name}\n\n{table(section)}" for name, section in SECTIONS.items()),
             MODELS,
             *(f"### {name}\n\n{kind.__doc__}\n\n{table(kind)}" for name, kind in kinds.items()),
-            f"## predict\n\nEach entry is priced into `data/predictions/NAME.csv`.\n\n{table(Predict)}",
+            f"## predict\n\nEach is priced into `data/predictions/NAME.csv`.\n\n{table(Predict)}",
         ]
     )
 
