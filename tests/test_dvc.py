@@ -87,6 +87,7 @@ def test_next_quarters_sales_are_one_more_file(project):
     later = made_up_market(50, seed=5).assign(sale_date="15.02.2021")
     later.to_csv(project.folder / "data/raw/2021-q1.csv", sep=";", decimal=",", index=False)
     project.run("dvc", "repro", "evaluate")
+    assert "data/raw.dvc" in project.run("git", "status", "--short")
     account = project.json("metrics/data.json")
     assert (account["rows"]["used"], account["split"]["test_months"][1]) == (450, "2021-02")
 

@@ -30,8 +30,9 @@ _GITIGNORE = f"""\
 !/params.yaml
 !/stages/
 __pycache__/
-!/data/
-/data/*
+!/data
+# With /data/*, DVC would take the folder itself for ignored, and miss the .dvc files in it.
+/data/?*
 !/data/*.dvc
 !/metrics/
 !/plots/
