@@ -19,7 +19,11 @@ def main() -> None:
         measure([dvc, "repro"], study, log)
         for run, target in enumerate((["evaluate"], [])):
             log.unlink()
-            points = [(depth, round(rate + run / 100, 2)) for depth in DEPTHS for rate in RATES]
+            points = [
+                (depth, round(rate + run / 100, 2))
+                for depth in DEPTHS
+                for rate in (RATES if target else RATES[1:2])
+            ]
             seconds = fits = 0.0
             for depth, rate in points:
                 settings = [

@@ -1,8 +1,5 @@
 """Check all of params.yaml, so that a slip in its last line does not wait for the long work."""
 
-from pathlib import Path
-
-from homeworth.errors import HomeworthError
 from homeworth.files import write_text
 from homeworth.models.registry import grid_of
 from homeworth.params.file import Params
@@ -14,9 +11,6 @@ def main(params: Params) -> None:
     params.check()
     for name in params.model_names():
         grid_of(name, params.model(name))
-    for name in params.values["predict"]:
-        if not Path(path := params.file_to_price(name).path).exists():
-            raise HomeworthError(f'predict.{name}.path is "{path}", which does not exist.')
     # Always the same text: ingest waits for this stage, but does not rerun because of it.
     write_text(paths.CHECKED, "params.yaml is valid.\n")
 

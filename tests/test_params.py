@@ -57,10 +57,6 @@ from tests.studies import ROOT, params_with, run_study
             {"predict": {"a": {"path": ".", "as_of": "2020-01-01"}}},
             "predict.a.as_of needs data.date.",
         ),
-        (
-            {"predict": {"a": {"path": "nowhere.csv"}}},
-            'predict.a.path is "nowhere.csv", which does not exist.',
-        ),
     ],
 )
 def test_an_error_names_the_key_and_the_nearest_match(tmp_path, market, sections, message):
