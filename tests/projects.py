@@ -51,7 +51,9 @@ class Project:
         return Project(folder)
 
     def experiments(self):
-        """Each finished experiment's params and metrics, by name."""
+        """Each experiment's params and metrics, by name."""
+        # A failed experiment would show its baseline's metrics, and the queue still exits 0.
+        assert "Failed" not in self.run("dvc", "queue", "status")
         shown = subprocess.run(
             ["dvc", "exp", "show", "--json"], cwd=self.folder, capture_output=True, check=True
         )

@@ -54,7 +54,9 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
     project.run("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
     project.commit()
     project.run("dvc", "push")
-    Project(tmp_path).run("git", "clone", "study", "clone")
+    Project(tmp_path).run("git", "clone", "--bare", "study", "hub")
+    Project(tmp_path).run("git", "clone", "hub", "clone")
+    project.run("git", "remote", "add", "origin", str(tmp_path / "hub"))
     clone = Project(tmp_path / "clone")
     clone.run("git", "config", "user.name", "homeworth")
     clone.run("git", "config", "user.email", "homeworth@localhost")
@@ -70,6 +72,7 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
 
     name = next(iter(experiments))
     clone.run("dvc", "exp", "push", "origin", name)
+    project.run("dvc", "exp", "pull", "origin", name)
     project.run("dvc", "exp", "apply", name)
     assert project.json("metrics/models.json") == experiments[name][1]
     project.run("dvc", "exp", "save", "--force")
