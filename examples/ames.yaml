@@ -11,7 +11,7 @@ data:
   coordinates: null             # [latitude, longitude], or [x, y]
   coordinate_units: degrees     # degrees | metres | feet
   categories: [MS SubClass]     # numbers that are really labels, such as postcodes
-  use:                          # or a list of the columns to learn from
+  use:                          # all, or a list of the columns to learn from
     - Lot Area
     - Year Built
     - 1st Flr SF

@@ -11,7 +11,7 @@ data:
   coordinates: null             # [latitude, longitude], or [x, y]
   coordinate_units: degrees     # degrees | metres | feet
   categories: []                # numbers that are really labels, such as postcodes
-  use: all                      # or a list of the columns to learn from
+  use: all                      # all, or a list of the columns to learn from
   exclude: [latitude, longitude]  # columns never to learn from
   trust: []                     # columns that look like leaks but are known before the sale
   keep: []                      # row filters: {column: …, in | not_in | min | max: …}

@@ -58,7 +58,7 @@ class Data(Spelling):
     )
     coordinate_units: Units = key("degrees", "degrees | metres | feet")
     categories: list[Name] = key([], "numbers that are really labels, such as postcodes")
-    use: Literal["all"] | list[Name] = key("all", "or a list of the columns to learn from")
+    use: Literal["all"] | list[Name] = key("all", "all, or a list of the columns to learn from")
     exclude: list[Name] = key([], "columns never to learn from")
     trust: list[Name] = key([], "columns that look like leaks but are known before the sale")
     keep: list[KeepRule] = key([], "row filters: {column: …, in | not_in | min | max: …}")
