@@ -2,7 +2,7 @@
 
 from homeworth.errors import HomeworthError
 
-ROWS = 10_000_000
+ROWS = 5_000_000
 COLUMNS = 2_000
 CELL_LENGTH = 32_767
 UNPACKED_BYTES = 2_000_000_000
