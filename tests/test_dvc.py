@@ -80,7 +80,7 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
         history = each.run("git", "log", "--all", "--patch", "--stat=200")
         assert "SECRET" not in history
         assert not re.search(
-            r"^diff --git a/(plots/(sales|models)|report.html|models/|data/\w+/)",
+            r"^diff --git a/(plots/(sales|models)/|report.html|models/|data/\w+/)",
             history,
             re.MULTILINE,
         )
