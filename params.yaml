@@ -9,7 +9,7 @@ data:
   date: null                    # the day of sale
   coordinates: [latitude, longitude]  # [latitude, longitude], or [x, y]
   coordinate_units: degrees     # degrees | metres | feet
-  categories: []                # numbers that are really labels, such as postcodes
+  categories: []                # numbers that are really categories, such as postcodes
   use: all                      # all, or a list of the columns to learn from
   exclude: []                   # columns never to learn from
   trust: []                     # columns that look like leaks but are known before the sale
@@ -34,7 +34,7 @@ impute:
   categories: constant          # constant | most_frequent | drop_column | drop_rows | leave
   number_constant: 0            # what `constant` puts in a column of numbers
   category_constant: (missing)  # what `constant` puts in a column of categories
-  flag: true                    # add a "was missing" column for each column of numbers with gaps
+  flag: true                    # add a "was missing" column for each column of numbers that lacks some
   columns: []                   # exceptions: {column: …, strategy: …, value: …}
 
 features:

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.measure import PROGRAMS, measure
-from homeworth.files import read_json
+from homeworth.models.training import TrainingResult
 
 DEPTHS, RATES = (2, 3, 4, 5), (0.04, 0.08, 0.16)
 
@@ -33,7 +33,7 @@ def main() -> None:
                     f"models.xgboost.learning_rate={rate}",
                 ]
                 seconds += measure([dvc, "exp", "run", *target, *settings], study, log).seconds
-                fits += read_json(study / "models/trained/xgboost/account.json")["seconds"]
+                fits += TrainingResult.open(study / "models/trained/xgboost/result.zip").seconds
             stages = Counter(re.findall(r"Running stage '(.+)'", log.read_text(encoding="utf-8")))
             print(" ".join(["dvc exp run", *target]), dict(stages))
             print(

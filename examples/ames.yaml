@@ -10,7 +10,7 @@ data:
   date: null                    # the day of sale
   coordinates: null             # [latitude, longitude], or [x, y]
   coordinate_units: degrees     # degrees | metres | feet
-  categories: [MS SubClass]     # numbers that are really labels, such as postcodes
+  categories: [MS SubClass]     # numbers that are really categories, such as postcodes
   use:                          # all, or a list of the columns to learn from
     - Lot Area
     - Year Built
@@ -42,7 +42,7 @@ impute:
   categories: constant          # constant | most_frequent | drop_column | drop_rows | leave
   number_constant: 0            # what `constant` puts in a column of numbers
   category_constant: (missing)  # what `constant` puts in a column of categories
-  flag: false                   # add a "was missing" column for each column of numbers with gaps
+  flag: false                   # add a "was missing" column for each column of numbers that lacks some
   columns: []                   # exceptions: {column: …, strategy: …, value: …}
 
 features:

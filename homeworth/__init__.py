@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from homeworth.errors import HomeworthError
 
 if TYPE_CHECKING:
-    from os import PathLike
+    from homeworth.fitting import fit
+    from homeworth.regressor import HomeworthRegressor
+    from homeworth.valuation.model import load
 
-    from homeworth.valuation.model import Model
+__all__ = ["HomeworthError", "HomeworthRegressor", "fit", "load"]
+__version__ = "0.2.0"
 
-__all__ = ["HomeworthError", "load"]
-__version__ = "0.1.0"
+# Imported on first use, so that `homeworth --help` and each stage load only what they need.
+_MODULES = {"fit": "fitting", "HomeworthRegressor": "regressor", "load": "valuation.model"}
 
 
-def load(path: str | PathLike[str]) -> Model:
-    """Open a model file. Nothing in the file is run."""
-    from homeworth.valuation.model import Model
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'homeworth' has no attribute {name!r}")
+    return getattr(import_module(f"homeworth.{_MODULES[name]}"), name)
 
-    return Model.open(path)
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

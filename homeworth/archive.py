@@ -5,6 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -18,10 +19,10 @@ from homeworth import limits
 from homeworth.errors import HomeworthError
 from homeworth.files import written_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "homeworth.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, pa.ArrowException, EOFError, RuntimeError, OSError)
-_NONSENSE = (ValueError, KeyError, TypeError, IndexError)
+_NONSENSE = (ValueError, KeyError, TypeError, IndexError, AttributeError, AssertionError)
 
 
 class Stored(BaseModel):
@@ -29,26 +30,34 @@ class Stored(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    def save(self, path: Path) -> None:
-        with written_whole(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+    def save(self, path: str | PathLike[str]) -> None:
+        with written_whole(Path(path)) as stream, zipfile.ZipFile(stream, "w") as archive:
             content = self.model_dump(context=archive)
             manifest = json.dumps({"format": FORMAT_VERSION, "content": content})
             # A ZipInfo has a fixed date, so equal content gives an equal file.
             archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED)
 
     @classmethod
-    def open(cls, path: Any) -> Self:
+    def open(cls, path: str | PathLike[str]) -> Self:
         if not Path(path).is_file():
             raise HomeworthError(f"{path} does not exist. `dvc repro` builds it.")
         try:
             with zipfile.ZipFile(path) as archive:
-                return cls.model_validate(_content(archive, path), context=archive)
+                version, content = _read_manifest(archive, str(path))
+                if version < FORMAT_VERSION:
+                    content = cls._migrated(content, archive)
+                return cls.model_validate(content, context=archive)
         except HomeworthError:
             raise
         except (*_DAMAGE, *_NONSENSE) as error:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             message = f"{path} is damaged or is not a homeworth model file ({cause})."
             raise HomeworthError(message) from error
+
+    @classmethod
+    def _migrated(cls, content: Any, archive: zipfile.ZipFile) -> Any:
+        """An older format's content in the current one. Only model files outlive a release."""
+        raise ValueError("it has an older format")
 
 
 def require(condition: object, what: str) -> None:
@@ -57,16 +66,16 @@ def require(condition: object, what: str) -> None:
         raise ValueError(f"{what} do not fit together")
 
 
-def _content(archive: zipfile.ZipFile, path: Path) -> Any:
+def _read_manifest(archive: zipfile.ZipFile, path: str) -> tuple[int, Any]:
     unpacked = sum(member.file_size for member in archive.infolist())
-    limits.enforce(unpacked, limits.UNPACKED_BYTES, str(path), "bytes unpacked")
+    limits.enforce(unpacked, limits.UNPACKED_BYTES, path, "bytes unpacked")
     manifest = json.loads(archive.read(MANIFEST))
     if manifest["format"] > FORMAT_VERSION:
         raise HomeworthError(
             f"{path} has format {manifest['format']}, and this homeworth reads up to "
             f"{FORMAT_VERSION}. Install a newer homeworth."
         )
-    return manifest["content"]
+    return manifest["format"], manifest["content"]
 
 
 def _member(
@@ -97,15 +106,16 @@ def _read_array(content: bytes) -> np.ndarray:
     return values.reshape(shape, order="F" if by_column else "C")
 
 
-def _read_frame(content: bytes) -> pd.DataFrame:
-    file = pq.ParquetFile(pa.BufferReader(content))
+def read_frame(content: bytes) -> pd.DataFrame:
+    file = pq.ParquetFile(pa.BufferReader(content), pre_buffer=False)
     limits.enforce(file.metadata.num_rows, limits.ROWS, "a stored table", "rows")
-    return file.read().to_pandas()
+    # Without threads, which may let go of Python's bytes after Python has shut down.
+    return file.read(use_threads=False).to_pandas()
 
 
 Array = Annotated[np.ndarray, *_member(np.ndarray, "npy", np.save, _read_array)]
 Frame = Annotated[
     pd.DataFrame,
-    *_member(pd.DataFrame, "parquet", lambda stream, frame: frame.to_parquet(stream), _read_frame),
+    *_member(pd.DataFrame, "parquet", lambda stream, frame: frame.to_parquet(stream), read_frame),
 ]
 Ubjson = Annotated[bytes, *_member(bytes, "ubj", io.BytesIO.write, bytes)]

@@ -9,6 +9,7 @@ from time import monotonic
 from typing import TypeVar
 
 T = TypeVar("T")
+# A log gets a line of progress no more often than this.
 QUIET_SECONDS = 10
 
 log = logging.getLogger("homeworth")
@@ -25,19 +26,20 @@ def set_up_process() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     log.handlers = [logging.StreamHandler(sys.stdout)]
     log.setLevel(logging.INFO)
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
-def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+def progress(items: Iterable[T], total: int, title: str) -> Iterator[T]:
     """A bar on a terminal; elsewhere a plain line for each fifth of a long job."""
     if log.isEnabledFor(logging.INFO) and sys.stderr.isatty():
         from tqdm import tqdm
 
-        yield from tqdm(items, total=total, desc=label, leave=False, delay=1)
+        yield from tqdm(items, total=total, desc=title, leave=False, delay=1)
         return
     last_time, last_fifth = monotonic(), 0
     for done, item in enumerate(items, start=1):
         yield item
         fifth = 5 * done // total
         if fifth > last_fifth and monotonic() - last_time > QUIET_SECONDS:
-            log.info(f"{label}: {done:,} of {total:,}")
+            log.info(f"{title}: {done:,} of {total:,}")
             last_time, last_fifth = monotonic(), fifth

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow.parquet as pq
 
 
 @contextmanager
@@ -46,8 +47,13 @@ def write_parquet(path: Path, frame: pd.DataFrame) -> None:
         frame.to_parquet(stream)
 
 
-def read_parquet(path: Path) -> pd.DataFrame:
+def open_parquet(path: Path) -> pq.ParquetFile:
     import pyarrow.parquet as pq
 
-    with path.open("rb") as stream:
-        return pq.ParquetFile(stream).read().to_pandas()
+    # By its path: Arrow's threads may let go of a Python stream after Python has shut down.
+    return pq.ParquetFile(path)
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    with open_parquet(path) as file:
+        return file.read().to_pandas()

@@ -1,6 +1,5 @@
-"""Importing XGBoost, which can fail for a missing system library and is slow for a needless one."""
+"""Importing XGBoost, which is slow, and can fail for a missing system library."""
 
-import sys
 from typing import Any
 
 from homeworth.errors import HomeworthError
@@ -16,16 +15,3 @@ def import_xgboost() -> Any:
             "Visual C++ Redistributable; on Linux install libgomp."
         ) from error
     return xgboost
-
-
-def preload_xgboost() -> None:
-    """Nine tenths of XGBoost's import time is scikit-learn, for wrappers that we do not use.
-
-    Only for a process of our own, as it starts: those wrappers then stay unusable in it.
-    """
-    if "sklearn" not in sys.modules:
-        sys.modules["sklearn"] = None  # type: ignore[assignment]
-        try:
-            import_xgboost()
-        finally:
-            del sys.modules["sklearn"]

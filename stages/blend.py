@@ -1,56 +1,41 @@
 """Blend the models, pick the winner by cross-validation, and write it as the tested model."""
 
-import pandas as pd
-
-from homeworth.files import read_parquet, write_parquet
-from homeworth.models.blend import hold_contest
+from homeworth.features.pipeline import FeaturePipeline
 from homeworth.models.member import Member
+from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
-from homeworth.params.sections import Ranges, Train
 from homeworth.prepare.encode import Encoder
-from homeworth.prepare.features import FeatureMaker
 from homeworth.prepare.impute import Imputer
 from homeworth.prepare.preparation import Preparation
-from homeworth.reading.schema import Schema
-from homeworth.sampling.passes import Pass, stored_folds
-from homeworth.sampling.rows import Facts
-from homeworth.valuation.assembly import tested_model
-from stages import paths
-from stages.running import run_stage
+from homeworth.prepare.scale import Scaler
+from homeworth.sampling.folds import FINAL
+from homeworth.sampling.storage import StoredFolds, read_splits
+from homeworth.valuation.selection import select
+from stages.common import paths
+from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    metric = params.section(Train).metric
-    folds = (Pass.read(paths.MATRICES, fold, tags=[]) for fold in stored_folds(paths.MATRICES))
-    judged = Facts.joined([each.apply.facts for each in folds])
-    estimates = pd.DataFrame(
-        {
-            name: read_parquet(paths.TRAINED / name / paths.OUT_OF_FOLD)["estimate"]
+    splits = read_splits(paths.SPLITS)
+    model, selection = select(
+        sales=splits.train,
+        folds=StoredFolds.of(splits, [paths.FEATURED]).without_features()[:-1],
+        results=[
+            TrainingResult.open(paths.TRAINED / name / paths.RESULT)
             for name in params.model_names()
-        }
-    )
-    contest = hold_contest(estimates, judged.price, judged.fold, metric)
-    model, ranges = tested_model(
-        Schema.open(paths.SCHEMA),
-        read_parquet(paths.TRAINING_HOMES),
-        read_parquet(paths.TRAINING_SALES)["price"].to_numpy(),
-        Preparation(
-            imputer=Imputer.open(paths.IMPUTER),
-            features=FeatureMaker.open(paths.FEATURE_MAKER),
-            encoder=Encoder.open(paths.ENCODER),
+        ],
+        member=lambda name: Member.open(paths.TRAINED / name / paths.MEMBER),
+        preparation=Preparation(
+            imputer=Imputer.open(paths.IMPUTED / paths.STEP),
+            features=FeaturePipeline.open(paths.FEATURED / paths.STEP),
+            encoder=Encoder.open(paths.ENCODED / paths.STEP),
+            scaler=Scaler.open(paths.SCALERS / f"{FINAL}.zip"),
         ),
-        [Member.open(paths.TRAINED / name / paths.MEMBER) for name in contest.winner.weights],
-        contest,
-        judged,
-        metric,
-        params.section(Ranges).level,
-        params.seed,
+        params=params,
     )
     model.save(paths.TESTED_MODEL)
-    contest.blend.save(paths.BLENDED / paths.BLEND)
-    write_parquet(paths.BLENDED / paths.OUT_OF_FOLD, contest.estimates)
-    write_parquet(paths.BLENDED / paths.OUT_OF_FOLD_RANGES, ranges)
+    selection.save(paths.SELECTION)
 
 
 if __name__ == "__main__":
-    run_stage(main, uses_xgboost=True)
+    run_stage(main)

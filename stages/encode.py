@@ -1,18 +1,19 @@
-"""Turn each pass's categories into numbers, and scale them."""
+"""Turn each fold's categories into numbers."""
 
 from functools import partial
 
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode
-from homeworth.prepare.encode import fit_encoder
-from homeworth.sampling.passes import prepare_passes, read_passes
-from stages import paths
-from stages.running import run_stage
+from homeworth.prepare.preparation import encode_fold
+from homeworth.sampling.storage import StoredFolds, read_splits
+from stages.common import paths
+from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    fit = partial(fit_encoder, params.section(Encode), params.seed)
-    prepare_passes(fit, read_passes(paths.FEATURED), paths.ENCODED).save(paths.ENCODER)
+    folds = StoredFolds.of(read_splits(paths.SPLITS), [paths.IMPUTED, paths.FEATURED])
+    encode = partial(encode_fold, settings=params.section(Encode))
+    folds.add_layer(encode, paths.ENCODED).save(paths.ENCODED / paths.STEP)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,19 @@
-"""Add ratios, the market index, neighbours and area premiums to each pass."""
+"""Add ratios, the market index, area premiums and neighbours to each fold."""
 
 from functools import partial
 
 from homeworth.params.file import Params
 from homeworth.params.sections import Features
-from homeworth.prepare.features import fit_features
-from homeworth.sampling.passes import prepare_passes, read_passes
-from stages import paths
-from stages.running import run_stage
+from homeworth.prepare.preparation import add_features
+from homeworth.sampling.storage import StoredFolds, read_splits
+from stages.common import paths
+from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    fit = partial(fit_features, params.section(Features), params.seed)
-    prepare_passes(fit, read_passes(paths.IMPUTED), paths.FEATURED).save(paths.FEATURE_MAKER)
+    folds = StoredFolds.of(read_splits(paths.SPLITS), [paths.IMPUTED])
+    add = partial(add_features, settings=params.section(Features), seed=params.seed)
+    folds.add_layer(add, paths.FEATURED).save(paths.FEATURED / paths.STEP)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from pathlib import Path
 from homeworth.params.file import Params
 from homeworth.valuation.model import Model
 from homeworth.valuation.pricing import price_file
-from stages import paths
-from stages.running import run_stage
+from stages.common import paths
+from stages.common.running import run_stage
 
 
 def main(params: Params, name: str) -> None:
@@ -16,4 +16,4 @@ def main(params: Params, name: str) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main, uses_xgboost=True)
+    run_stage(main)

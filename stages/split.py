@@ -1,19 +1,20 @@
-"""Cut each pass into the matrices that models read, and report each stratum's share."""
+"""Fit the scaler that turns each fold into matrices, and report each stratum's share."""
 
-import pandas as pd
-
-from homeworth.files import read_json
+from homeworth.ingestion.account import Account
 from homeworth.params.file import Params
-from homeworth.reading.output import write_figures
-from homeworth.sampling.passes import as_matrices, read_passes
-from stages import paths
-from stages.running import run_stage
+from homeworth.params.sections import Encode
+from homeworth.prepare.scale import Scaler
+from homeworth.sampling.storage import StoredFolds, read_splits
+from homeworth.writing.tables import write_figures
+from stages.common import paths
+from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    for prepared in read_passes(paths.ENCODED):
-        as_matrices(prepared).write(paths.MATRICES)
-    write_figures(paths.STRATA, pd.DataFrame(read_json(paths.STRATUM_SHARES)))
+    layers = [paths.IMPUTED, paths.FEATURED, paths.ENCODED]
+    for fold in StoredFolds.of(read_splits(paths.SPLITS), layers):
+        Scaler.fit(fold.train, params.section(Encode)).save(paths.SCALERS / f"{fold.name}.zip")
+    write_figures(paths.METRICS / "strata.csv", Account.open(paths.ACCOUNT).strata)
 
 
 if __name__ == "__main__":

@@ -1,36 +1,32 @@
 """Fit one entry of `models` on every fold, and then on all training rows."""
 
-from functools import partial
-from time import perf_counter
-
-from homeworth.files import write_json, write_parquet
-from homeworth.models.training import train_model
+from homeworth.models.registry import ModelEntry
+from homeworth.models.training import train
 from homeworth.models.workers import open_workers
 from homeworth.params.file import Params
 from homeworth.params.sections import Train
-from homeworth.sampling.passes import Pass, stored_folds
-from stages import paths
-from stages.running import run_stage
+from homeworth.prepare.preparation import scale_fold
+from homeworth.prepare.scale import Scaler
+from homeworth.sampling.folds import Fold
+from homeworth.sampling.storage import StoredFolds, read_splits
+from stages.common import paths
+from stages.common.running import run_stage
+
+
+def scaled(fold: Fold) -> Fold:
+    return scale_fold(fold, Scaler.open(paths.SCALERS / f"{fold.name}.zip"))
 
 
 def main(params: Params, name: str) -> None:
-    start = perf_counter()
+    entry = ModelEntry.parse(name, params.model(name))
+    layers = [paths.IMPUTED, paths.FEATURED, paths.ENCODED]
+    folds = StoredFolds.of(read_splits(paths.SPLITS), layers).then(scaled)
     with open_workers() as workers:
-        trained = train_model(
-            name,
-            params.model(name),
-            params.section(Train),
-            params.seed,
-            partial(Pass.read, paths.MATRICES),
-            stored_folds(paths.MATRICES),
-            workers,
-        )
-    folder = paths.TRAINED / name
-    write_json(folder / paths.MODEL_ACCOUNT, {**trained.account, "seconds": perf_counter() - start})
-    trained.member.save(folder / paths.MEMBER)
-    write_parquet(folder / paths.OUT_OF_FOLD, trained.out_of_fold)
-    write_parquet(folder / paths.TEST_ESTIMATES, trained.test)
+        trained = train(entry, folds, params.section(Train), params.seed, workers)
+    trained.result.save(paths.TRAINED / name / paths.RESULT)
+    if trained.result.is_storable:
+        trained.member.save(paths.TRAINED / name / paths.MEMBER)
 
 
 if __name__ == "__main__":
-    run_stage(main, uses_xgboost=True)
+    run_stage(main)

@@ -4,12 +4,16 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from benchmarks.market import made_up_market
 from tests.projects import Project
-from tests.studies import QUICK_MODELS, run_study
+from tests.studies import QUICK_MODELS, study_of
 
+# The tests run side by side, where threads that spin while they wait slow everything down.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+threadpool_limits(1, user_api="blas")
 # DVC starts each stage with a plain `python`, which must be this one.
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 os.environ.pop("DASK_SCHEDULER_ADDRESS", None)
@@ -36,12 +40,10 @@ def market():
 
 
 @pytest.fixture(scope="session")
-def market_study(market, tmp_path_factory):
-    """Every feature and every kind of predictor, through all the stages."""
-    return run_study(
-        tmp_path_factory.mktemp("market"),
+def market_study(market):
+    """Every feature and every kind of predictor."""
+    return study_of(
         market,
-        until="report",
         data=MARKET_COLUMNS,
         split={"kind": "random", "folds": 3},
         features={"auto_ratios": 2},

@@ -4,10 +4,38 @@ import json
 import re
 import shutil
 import subprocess
+from contextlib import chdir
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 from ruamel.yaml import YAML
+
+from homeworth.params.file import Params
+
+STAGES = [
+    "check",
+    "ingest",
+    "impute",
+    "features",
+    "encode",
+    "split",
+    "train",
+    "blend",
+    "refit",
+    "evaluate",
+    "report",
+]
+
+
+def run_stages(folder, sales, params, until="report"):
+    """The real stages in this process, which is many times quicker than through DVC."""
+    sales.to_csv(folder / "sales.csv", index=False)
+    params = Params(params.values | {"data": params.values["data"] | {"path": "sales.csv"}})
+    with chdir(folder):
+        for stage in STAGES[: STAGES.index(until) + 1]:
+            for names in [[name] for name in params.model_names()] if stage == "train" else [[]]:
+                import_module(f"stages.{stage}").main(params, *names)
 
 
 @dataclass

@@ -1,36 +1,25 @@
-"""Running the real stages in this process, which is many times quicker than through DVC."""
+"""Studies through the library, with settings as given rather than as `init` would decide them."""
 
-from contextlib import chdir
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-import homeworth
-from homeworth.files import read_json, read_parquet
-from homeworth.params.file import TOP_LEVEL, Params
+from homeworth.files import read_json
+from homeworth.ingestion.ingest import Ingested, ingest, type_and_split
+from homeworth.params.file import Params
 from homeworth.params.sections import Data, Split
 from homeworth.reading.inference import Roles, infer_schema
 from homeworth.reading.table import Table
-from homeworth.sampling.ingestion import ingest
-from homeworth.sampling.rows import Rows
+from homeworth.report.outputs import write_metrics, write_plots
+from homeworth.report.study_page import study_page
+from homeworth.sampling.folds import Sales
+from homeworth.sampling.identity import number_homes
+from homeworth.study import Study, run_study
+from homeworth.valuation.sales import KnownSales
 
 ROOT = Path(__file__).parent.parent
-STAGES = [
-    "check",
-    "ingest",
-    "impute",
-    "features",
-    "encode",
-    "split",
-    "train",
-    "blend",
-    "refit",
-    "evaluate",
-    "report",
-]
 QUICK_MODELS = {
     "ridge": {"kind": "ridge", "alpha": "auto", "smooth": True},
     "forest": {"kind": "random_forest", "n_estimators": 8, "min_samples_leaf": 5},
@@ -47,53 +36,70 @@ QUICK_MODELS = {
 }
 
 
-@dataclass
-class Study:
-    folder: Path
+@dataclass(frozen=True)
+class Run(Study):
+    ingested: Ingested
     params: Params
 
-    def run(self, first="check", until="blend"):
-        with chdir(self.folder):
-            for stage in STAGES[STAGES.index(first) : STAGES.index(until) + 1]:
-                for name in (
-                    [[name] for name in self.params.model_names()] if stage == "train" else [[]]
-                ):
-                    import_module(f"stages.{stage}").main(self.params, *name)
-        return self
+    @classmethod
+    def of(cls, ingested, params):
+        return cls(**vars(run_study(ingested, params)), ingested=ingested, params=params)
+
+    def out_of_fold(self, model):
+        estimates = self.selection.estimates[model]
+        meta = self.ingested.splits.train.meta.loc[estimates.index]
+        return meta[["fold", "price"]].assign(estimate=estimates)
+
+    def fold_rmse(self, model):
+        rows = self.out_of_fold(model)
+        return ((rows["estimate"] - rows["price"]) ** 2).groupby(rows["fold"]).mean() ** 0.5
+
+    def page(self):
+        return study_page(self.tested, self.evaluation, self.ingested.splits, self.ingested.account)
+
+    def written_to(self, folder):
+        write_metrics(self.evaluation, self.ingested.account.counts, folder / "metrics")
+        results = [each.result for each in self.trained.values()]
+        write_plots(self.evaluation, self.tested, results, folder / "plots")
+        return Outputs(folder)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    folder: Path
 
     def json(self, path):
         return read_json(self.folder / path)
 
     def table(self, path):
-        return (read_parquet if path.endswith(".parquet") else pd.read_csv)(self.folder / path)
-
-    def out_of_fold(self, model):
-        return self.table(f"models/trained/{model}/out_of_fold.parquet")
-
-    def model(self, name="tested"):
-        return homeworth.load(self.folder / f"models/{name}.homeworth")
+        return pd.read_csv(self.folder / path)
 
 
 def params_with(**sections):
-    defaults = {name: {} for name in TOP_LEVEL} | {
-        "seed": 42,
-        "models": {"line": {"kind": "ridge"}},
-    }
-    return Params(defaults | sections)
+    return Params.partly_given({"models": {"line": {"kind": "ridge"}}} | sections)
 
 
-def run_study(folder, sales, until="blend", **sections):
+def table_of(sales, data):
     """`sales` is a frame, or the path of a file."""
-    folder.mkdir(exist_ok=True)
     if isinstance(sales, pd.DataFrame):
-        sales.to_csv(folder / "sales.csv", index=False)
-        sales = folder / "sales.csv"
-    sections["data"] = {"path": str(sales), **sections.get("data", {})}
-    return Study(folder, params_with(**sections)).run(until=until)
+        return Table.of(sales, data)
+    return Table.read(sales, data, [data.target])
 
 
-def ingested(frame, split=None, **data):
-    return ingest(Table.of(frame), Data.parse(data, "data"), Split.parse(split, "split"), seed=42)
+def ingest_with(sales, params):
+    params.check()
+    data = params.section(Data)
+    return ingest(table_of(sales, data), data, params.section(Split), params.seed)
+
+
+def study_of(sales, **sections):
+    params = params_with(**sections)
+    return Run.of(ingest_with(sales, params), params)
+
+
+def ingested(sales, split=None, **settings):
+    data = Data.parse(settings, "data")
+    return type_and_split(table_of(sales, data), data, Split.parse(split, "split"), seed=42)
 
 
 def typed(table, **settings):
@@ -105,9 +111,13 @@ def typed(table, **settings):
 
 def rows_of(frame, to_price=None, **data):
     """A frame's rows with their prices, and another's typed by the same schema."""
-    schema, homes = typed(Table.of(frame), **data)
-    sales = pd.DataFrame({"price": frame["price"].to_numpy(float), "unit": np.arange(len(frame))})
-    rows = Rows.of(schema, homes.homes, sales)
-    return (
-        rows if to_price is None else (rows, Rows.of(schema, schema.read(Table.of(to_price)).homes))
-    )
+    schema, read = typed(Table.of(frame), **data)
+    meta = {
+        "price": frame["price"].to_numpy(float),
+        "group": np.arange(len(frame)),
+        "home": number_homes(schema, read.homes),
+    }
+    sales = Sales(schema, read.homes, pd.DataFrame(meta))
+    if to_price is None:
+        return sales.rows()
+    return sales.rows(), KnownSales.of(sales).rows_of(schema.read(Table.of(to_price)).homes)

@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 
 from homeworth import HomeworthError
 from homeworth.models import workers
-from tests.studies import run_study
+from tests.studies import study_of
 
 pytestmark = pytest.mark.xdist_group("cluster")
 MODELS = {
@@ -31,10 +31,8 @@ def cluster(tmp_path):
         yield cluster
 
 
-def test_a_cluster_agrees_with_local_cores_though_a_worker_is_killed(
-    tmp_path, market, cluster, monkeypatch
-):
-    study = run_study(tmp_path / "study", market.head(1_500), models=MODELS)
+def test_a_cluster_agrees_with_local_cores_though_a_worker_is_killed(market, cluster, monkeypatch):
+    study = study_of(market.head(1_500), models=MODELS)
     expected = {name: study.out_of_fold(name)["estimate"].to_numpy() for name in MODELS}
     killed = []
 
@@ -51,7 +49,7 @@ def test_a_cluster_agrees_with_local_cores_though_a_worker_is_killed(
     killer = threading.Thread(target=kill_a_busy_worker)
     killer.start()
     monkeypatch.setenv(workers.ADDRESS_VARIABLE, cluster.scheduler_address)
-    study.run(first="train", until="refit")
+    study = study_of(market.head(1_500), models=MODELS)
     killer.join()
     assert killed
     for name in MODELS:

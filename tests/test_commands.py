@@ -8,8 +8,8 @@ from python_calamine import CalamineWorkbook
 
 from homeworth.cli.main import main
 from homeworth.params.sections import Spelling
-from homeworth.reading.output import WRITERS
 from homeworth.reading.table import Table
+from homeworth.writing.tables import WRITERS
 from tests.studies import ROOT
 
 STORED = ROOT / "tests/data/format_1"
@@ -21,7 +21,7 @@ def homes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "models").mkdir()
     shutil.copy(STORED / "model.homeworth", "models")
-    homes = pd.read_csv(STORED / "expected.csv").head(len(RISKY))
+    homes = pd.read_csv(STORED / "model.csv").head(len(RISKY))
     homes.to_csv("homes.csv", index=False)
     return homes
 

@@ -102,13 +102,11 @@ def test_a_stage_declares_what_it_touches(traces, name):
 def test_a_missing_declaration_is_noticed(traces):
     stage = declaration("features")
     stage["params"].remove("seed")
-    stage["deps"] = [
-        dep for dep in stage["deps"] if dep not in ("data/imputed", "homeworth/prepare")
-    ]
+    stage["deps"] = [dep for dep in stage["deps"] if dep not in ("data/imputed", "homeworth")]
     expected = {
         "params seed",
         "reads data/imputed/final.parquet",
-        "reads homeworth/prepare/market.py",
+        "reads homeworth/features/market.py",
     }
     assert expected <= untruths("features", stage, traces["features"])
 

@@ -41,6 +41,16 @@ def test_every_limit_is_stated():
     ] == []
 
 
+def test_the_python_page(tmp_path, monkeypatch, market):
+    monkeypatch.chdir(tmp_path)
+    market.head(300).to_csv("sales.csv", index=False)
+    text, names = (ROOT / "docs/python.md").read_text(encoding="utf-8"), {}
+    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(block, names)
+    assert len(names["priced"]) == 300 and names["scores"].min() > 0.6
+    assert (tmp_path / "report.html").exists()
+
+
 def test_the_california_page(tmp_path):
     project = follow("california.md", tmp_path)
     assert project.json("plots/models/gradient_descent/fit.json")["steps"] < 500

@@ -5,10 +5,11 @@ import re
 import signal
 import subprocess
 import sys
-import time
+from itertools import cycle
 
 import pandas as pd
 import pytest
+from ruamel.yaml import YAML
 
 from benchmarks.market import made_up_market
 from tests.projects import Project
@@ -119,39 +120,61 @@ def test_another_library_stops_the_run_until_an_upgrade_which_keeps_edits(projec
     assert project.stages_run_by("dvc", "repro") == []
 
 
+# Loaded by every Python that DVC starts. It holds one stage just before its first file is whole.
+HOLD = """
+import os, sys, threading
+
+def hold(event, arguments):
+    if event == "os.rename" and " ".join(sys.orig_argv).endswith(os.environ["HELD_STAGE"]):
+        print("held", flush=True)
+        threading.Event().wait()
+
+sys.addaudithook(hold)
+"""
+
+
+def hear_interrupts():
+    # A job that a shell starts in the background inherits an order to ignore Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def interrupt_at(project, stage, how):
+    hooks = project.folder.parent / "hooks"
+    hooks.mkdir(exist_ok=True)
+    (hooks / "sitecustomize.py").write_text(HOLD, encoding="utf-8")
     with subprocess.Popen(
-        ["dvc", "repro", "--force", "--downstream", "features"],
+        ["dvc", "repro", "--force", "--single-item", stage.replace(" ", "@")],
         cwd=project.folder,
+        env=os.environ | {"PYTHONPATH": str(hooks), "HELD_STAGE": f"stages.{stage}"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         start_new_session=True,
+        preexec_fn=hear_interrupts,
     ) as process:
-        next(line for line in process.stdout if f"stages.{stage}" in line)
-        time.sleep(0.45)
+        assert "held\n" in process.stdout
         os.killpg(process.pid, how)
-        process.stdout.read()
+        assert "Traceback" not in process.stdout.read()
     assert process.returncode != 0
 
 
 def fill_the_disk():
     import resource
 
-    resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (3_000, 3_000))
 
 
 @posix_only
-def test_after_interruptions_the_next_run_ends_with_the_same_metrics(project):
+def test_after_an_interruption_in_every_stage_the_next_run_ends_with_the_same_metrics(project):
     expected = project.json("metrics/summary.json"), project.json("metrics/models.json")
-    interrupt_at(project, "features", signal.SIGINT)
-    interrupt_at(project, "train xgboost", signal.SIGKILL)
     full = project.run(
         sys.executable, "-m", "stages.encode", succeeds=False, preexec_fn=fill_the_disk
     )
     assert re.fullmatch(r"error: data/encoded/\S+: .*File too large\.\n", full)
-    # What a kill in the middle of a write leaves behind, with no cache to fall back on.
-    (project.folder / "data/matrices/.final.parquet.1.part").write_bytes(b"half")
-    (project.folder / "metrics/summary.json").write_bytes(b"{")
+    names = {"train": "train xgboost", "predict": "predict homes"}
+    stages = [names.get(name, name) for name in YAML().load(project.folder / "dvc.yaml")["stages"]]
+    # From the last to the first, since an interrupted stage leaves the next without its inputs.
+    for stage, how in zip(reversed(stages), cycle([signal.SIGINT, signal.SIGKILL])):
+        interrupt_at(project, stage, how)
     assert "evaluate" in project.stages_run_by("dvc", "repro", "--no-run-cache")
     assert (project.json("metrics/summary.json"), project.json("metrics/models.json")) == expected

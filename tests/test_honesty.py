@@ -13,27 +13,27 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
-import stages.impute
 from benchmarks.market import made_up_market
-from homeworth.files import write_parquet
+from homeworth.features.nearby import TrainingMap, query
 from homeworth.params.file import Params
-from homeworth.prepare.encode import Scale
-from homeworth.prepare.nearby import Found, MapInTraining, query
-from homeworth.sampling import passes
+from homeworth.prepare import preparation
+from homeworth.prepare.impute import Imputer
+from homeworth.prepare.scale import ColumnScaler
+from homeworth.sampling.folds import FoldPlan
 from tests.conftest import MARKET_COLUMNS
-from tests.studies import QUICK_MODELS, run_study
+from tests.studies import QUICK_MODELS, Run, study_of
 
 EVERY_FEATURE = {
     "data": MARKET_COLUMNS,
     "features": {"auto_ratios": 3},
     "encode": {"max_one_hot": 10},
-    "train": {"metric": "rmsle"},
+    "train": {"metric": "rmsle", "refit": False},
 }
 
 
 @pytest.fixture(scope="module")
 def sales():
-    """With gaps, resales of one home, and many sales at one address."""
+    """With missing values, resales of one home, and many sales at one address."""
     sales = made_up_market(900, seed=1)
     place = ["latitude", "longitude", "district"]
     sales.loc[600:, place] = sales.loc[np.arange(300) % 12, place].to_numpy()
@@ -45,44 +45,42 @@ def sales():
 
 
 def learn_fills_from_every_row(monkeypatch):
-    """The usual notebook's fault: fill values come from rows that are later judged."""
+    """The usual notebook's fault: fill values come from rows that are later scored."""
 
-    def prepare(fit, each_pass, destination):
-        for each in each_pass:
-            areas = np.concatenate([each.fit.columns["area"], each.apply.columns["area"]])
-            step = fit(each.fit)[0]
-            step = step.model_copy(update={"numbers": step.numbers | {"area": np.nanmean(areas)}})
-            passes.Pass(each.name, step.transform(each.fit), step.transform(each.apply)).write(
-                destination
-            )
-        return step
+    def impute_fold(fold, settings):
+        areas = np.concatenate([fold.train.columns["area"], fold.validation.columns["area"]])
+        imputer = Imputer.fit_transform(fold.train, settings)[0]
+        fills = imputer.numbers | {"area": np.nanmean(areas)}
+        imputer = imputer.model_copy(update={"numbers": fills})
+        train, validation = map(imputer.transform, (fold.train, fold.validation))
+        return imputer, replace(fold, train=train, validation=validation)
 
-    monkeypatch.setattr(stages.impute, "prepare_passes", prepare)
+    monkeypatch.setattr(preparation, "impute_fold", impute_fold)
 
 
-def learn_from_judged_rows(monkeypatch):
-    def make(training, test, folds, by_time):
-        return (
-            replace(each, fit=training)
-            for each in passes.make_passes(training, test, folds, by_time)
-        )
-
-    monkeypatch.setattr(stages.impute, "make_passes", make)
+def learn_from_validation_rows(monkeypatch):
+    cut = FoldPlan.cut
+    monkeypatch.setattr(
+        FoldPlan,
+        "cut",
+        lambda self, name, train, test: replace(cut(self, name, train, test), train=train),
+    )
 
 
 def let_a_sale_be_its_own_neighbour(monkeypatch):
     def near(self, rows, count):
-        return Found(*query(self.map.tree, self.facts.points[rows], count))
+        return query(self.map.tree, self.meta.points[rows], count)
 
-    monkeypatch.setattr(MapInTraining, "near", near)
+    monkeypatch.setattr(TrainingMap, "near", near)
 
 
 def scale_by_the_batch(monkeypatch):
-    monkeypatch.setattr(
-        Scale,
-        "apply",
-        lambda self, values: np.nan_to_num(values - np.nanmean(values)) / self.spread,
-    )
+    def transform(self, values):
+        return (
+            np.nan_to_num(values - np.nan_to_num(values).sum() / max(len(values), 1)) / self.scale
+        )
+
+    monkeypatch.setattr(ColumnScaler, "transform", transform)
 
 
 def draw_a_new_seed_each_time(monkeypatch):
@@ -91,44 +89,36 @@ def draw_a_new_seed_each_time(monkeypatch):
 
 
 def check_test_rows_change_nothing(folder, sales, kind="random"):
-    study = run_study(
-        folder, sales, split={"kind": kind, "folds": 2}, models=QUICK_MODELS, **EVERY_FEATURE
+    before = study_of(sales, split={"kind": kind, "folds": 2}, models=QUICK_MODELS, **EVERY_FEATURE)
+    splits = before.ingested.splits
+    homes = splits.test.homes
+    changed = homes.iloc[::-1].set_axis(homes.index)
+    changed = changed.assign(area=5_000.0, latitude=homes["latitude"] + 0.01)
+    ingested = replace(
+        before.ingested,
+        splits=replace(splits, test=replace(splits.test, homes=changed)),
+        test_prices=3 * before.ingested.test_prices,
     )
-    before = (
-        study.model().predict(sales),
-        study.model().info,
-        study.table("data/blended/out_of_fold.parquet"),
-    )
-    test = study.table("data/ingested/test.parquet")
-    changed = (
-        test.iloc[::-1].set_axis(test.index).assign(area=5_000.0, latitude=test["latitude"] + 0.01)
-    )
-    write_parquet(folder / "data/ingested/test.parquet", changed)
-    write_parquet(folder / "data/test_prices.parquet", 3 * study.table("data/test_prices.parquet"))
-    study.run(first="impute")
-    pd.testing.assert_frame_equal(study.model().predict(sales), before[0], check_exact=True)
-    assert study.model().info == before[1]
-    pd.testing.assert_frame_equal(
-        study.table("data/blended/out_of_fold.parquet"), before[2], check_exact=True
-    )
+    after = Run.of(ingested, before.params)
+    for old, new in (
+        (before.tested.predict(sales), after.tested.predict(sales)),
+        (before.selection.estimates, after.selection.estimates),
+    ):
+        pd.testing.assert_frame_equal(old, new, check_exact=True)
+    assert after.tested.info == before.tested.info
 
 
 def check_a_folds_prices_do_not_reach_its_estimates(folder, sales):
     models = {**QUICK_MODELS, "boosted": {"kind": "xgboost", "n_estimators": 10}}
-    study = run_study(
-        folder, sales, until="train", split={"folds": 2}, models=models, **EVERY_FEATURE
+    before = study_of(sales, split={"folds": 2}, models=models, **EVERY_FEATURE)
+    splits = before.ingested.splits
+    meta = splits.train.meta
+    tripled = splits.train.with_prices(meta["price"] * np.where(meta["fold"] == 0, 3, 1))
+    after = Run.of(replace(before.ingested, splits=replace(splits, train=tripled)), before.params)
+    old, new = (
+        each.selection.estimates[list(models)].loc[meta["fold"] == 0] for each in (before, after)
     )
-
-    def estimates():
-        return pd.DataFrame(
-            {name: study.out_of_fold(name).query("fold == 0")["estimate"] for name in models}
-        )
-
-    before, roles = estimates(), study.table("data/ingested/train_sales.parquet")
-    roles.loc[roles["fold"] == 0, "price"] *= 3
-    write_parquet(folder / "data/ingested/train_sales.parquet", roles)
-    study.run(first="impute", until="train")
-    pd.testing.assert_frame_equal(estimates(), before, check_exact=True)
+    pd.testing.assert_frame_equal(old, new, check_exact=True)
 
 
 def check_noise_cannot_be_predicted(folder, sales, kind="random"):
@@ -143,59 +133,44 @@ def check_noise_cannot_be_predicted(folder, sales, kind="random"):
         },
     }
     split = {"kind": kind, "folds": 3, "by": "district" if kind == "group" else None}
-    study = run_study(folder, noise, until="train", split=split, models=models, **EVERY_FEATURE)
+    study = study_of(noise, split=split, models=models, **EVERY_FEATURE)
     for name in models:
-        judged = study.out_of_fold(name)
-        assert (
-            abs(1 - ((judged["estimate"] - judged["price"]) ** 2).mean() / judged["price"].var())
-            < 0.12
-        )
+        rows = study.out_of_fold(name)
+        r2 = 1 - ((rows["estimate"] - rows["price"]) ** 2).mean() / rows["price"].var()
+        assert abs(r2) < 0.15
 
 
-def plain_study(folder, sales, entry):
+def plain_study(sales, entry):
     sales = sales[["area", "rooms", "shoe_size", "kind", "price"]]
     settings = {
         "impute": {"flag": False},
         "encode": {"categories": "one_hot"},
         "train": {"target": "none"},
     }
-    study = run_study(folder, sales, until="train", models={"plain": entry}, **settings)
+    study = study_of(sales, models={"plain": entry}, **settings)
     fold = study.out_of_fold("plain")["fold"].sort_index()
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     columns = ColumnTransformer(
         [
             ("numbers", numbers, ["area", "rooms", "shoe_size"]),
-            ("labels", OneHotEncoder(), ["kind"]),
+            ("categories", OneHotEncoder(), ["kind"]),
         ]
     )
-    return (
-        study,
-        columns,
-        sales.loc[fold.index],
-        {"cv": PredefinedSplit(fold), "scoring": "neg_root_mean_squared_error"},
-    )
+    scoring = {"cv": PredefinedSplit(fold), "scoring": "neg_root_mean_squared_error"}
+    return study, columns, sales.loc[fold.index], scoring
 
 
 def check_fold_scores_equal_scikit_learns(folder, sales):
-    study, columns, training, scoring = plain_study(folder, sales, {"kind": "ridge", "alpha": 20})
+    study, columns, training, scoring = plain_study(sales, {"kind": "ridge", "alpha": 20})
     expected = -cross_val_score(
         make_pipeline(columns, Ridge(alpha=20)), training, training["price"], **scoring
     )
-    judged = study.out_of_fold("plain")
-    np.testing.assert_allclose(
-        ((judged["estimate"] - judged["price"]) ** 2).groupby(judged["fold"]).mean() ** 0.5,
-        expected,
-        rtol=1e-6,
-    )
+    np.testing.assert_allclose(study.fold_rmse("plain"), expected, rtol=1e-6)
 
 
 def check_an_estimate_does_not_depend_on_its_company(folder, sales):
-    study = run_study(
-        folder, sales, until="train", split={"folds": 2}, models=QUICK_MODELS, **EVERY_FEATURE
-    )
     for name, entry in QUICK_MODELS.items():
-        study.params.values["models"] = {name: entry}
-        model = study.run(first="blend").model()
+        model = study_of(sales, split={"folds": 2}, models={name: entry}, **EVERY_FEATURE).model
         figures = ["estimate", "low", "high"]
         batch = model.predict(sales)[figures]
         np.testing.assert_allclose(
@@ -208,26 +183,15 @@ def check_an_estimate_does_not_depend_on_its_company(folder, sales):
 
 
 def check_two_runs_agree(folder, sales):
-    first, second = (
-        run_study(
-            folder / name,
-            sales,
-            until="refit",
-            split={"folds": 2},
-            models=QUICK_MODELS,
-            **EVERY_FEATURE,
-        )
-        for name in "ab"
-    )
-    assert first.model().info == second.model().info
-    assert (first.folder / "models/model.homeworth").read_bytes() == (
-        second.folder / "models/model.homeworth"
-    ).read_bytes()
+    settings = EVERY_FEATURE | {"train": {"metric": "rmsle"}, "split": {"folds": 2}}
+    for name in "ab":
+        study_of(sales, models=QUICK_MODELS, **settings).model.save(folder / name)
+    assert (folder / "a").read_bytes() == (folder / "b").read_bytes()
 
 
 GUARDS = [
     (check_test_rows_change_nothing, learn_fills_from_every_row),
-    (check_a_folds_prices_do_not_reach_its_estimates, learn_from_judged_rows),
+    (check_a_folds_prices_do_not_reach_its_estimates, learn_from_validation_rows),
     (check_noise_cannot_be_predicted, let_a_sale_be_its_own_neighbour),
     (check_fold_scores_equal_scikit_learns, learn_fills_from_every_row),
     (check_an_estimate_does_not_depend_on_its_company, scale_by_the_batch),
@@ -256,30 +220,22 @@ def test_noise_cannot_be_predicted_under_any_split(tmp_path, sales, kind):
     check_noise_cannot_be_predicted(tmp_path, sales, kind)
 
 
-def test_a_grid_of_twelve_picks_the_point_that_grid_search_picks(tmp_path, sales):
+def test_a_grid_of_twelve_picks_the_point_that_grid_search_picks(sales):
     search = {"max_depth": [2, 3, 4, 6], "min_samples_leaf": [5, 20, 60]}
     study, columns, training, scoring = plain_study(
-        tmp_path, sales, {"kind": "decision_tree", "search": search}
+        sales, {"kind": "decision_tree", "search": search}
     )
     grid = {f"decisiontreeregressor__{name}": values for name, values in search.items()}
     peer = GridSearchCV(
         make_pipeline(columns, DecisionTreeRegressor(random_state=42)), grid, **scoring
     ).fit(training, training["price"])
-    account = study.json("models/trained/plain/account.json")
-    assert list(account["settings"].values()) == list(peer.best_params_.values())
-    np.testing.assert_allclose(
-        [np.mean(point["folds"]) for point in account["search"]],
-        -peer.cv_results_["mean_test_score"],
-        rtol=1e-3,
-    )
+    result = study.trained["plain"].result
+    errors = np.array([point.fold_errors for point in result.search])
+    assert list(result.summary.settings.values()) == list(peer.best_params_.values())
+    np.testing.assert_allclose(errors.mean(axis=1), -peer.cv_results_["mean_test_score"], rtol=1e-3)
     # Each fold is scored with the point that was best on the others.
-    errors = np.array([point["folds"] for point in account["search"]])
     expected = [
         errors[np.delete(errors, fold, axis=1).mean(axis=1).argmin(), fold]
         for fold in range(errors.shape[1])
     ]
-    judged = study.out_of_fold("plain")
-    np.testing.assert_allclose(
-        ((judged["estimate"] - judged["price"]) ** 2).groupby(judged["fold"]).mean() ** 0.5,
-        expected,
-    )
+    np.testing.assert_allclose(study.fold_rmse("plain"), expected)

@@ -3,17 +3,14 @@ import pandas as pd
 import pytest
 
 from homeworth.params.file import Params
-from homeworth.params.sections import Data
-from homeworth.project.study import plan_study
+from homeworth.planning.plan import make_plan
 from homeworth.reading.table import Table
 from tests.conftest import MARKET_COLUMNS
-from tests.studies import QUICK_MODELS, run_study
+from tests.studies import QUICK_MODELS, study_of
 
 
 def plan(sales, to_price=None):
-    return plan_study(
-        Table.of(sales), Data(), "rmsle", 0.2, None if to_price is None else Table.of(to_price)
-    )
+    return make_plan(Table.of(sales), {}, None if to_price is None else Table.of(to_price))
 
 
 def test_it_finds_the_ids_date_and_coordinates_and_splits_by_time(tmp_path, market):
@@ -50,7 +47,7 @@ def test_grid_coordinates_are_found_and_lengths_called_x_and_y_are_not(market):
     )
 
 
-def test_numbers_are_labels_by_their_name_or_by_having_no_order(market):
+def test_numbers_are_categories_by_their_name_or_by_having_no_order(market):
     codes = np.random.default_rng(0).permutation(25)[market["district"].str[1:].astype(int)]
     sales = market.assign(
         Zip=98_000 + market["rooms"], sector=codes, storeys=(market["area"] / 8).round()
@@ -121,17 +118,17 @@ def test_a_table_saved_another_way_gives_identical_figures(tmp_path, market, for
         "models": {"forest": QUICK_MODELS["forest"]},
     }
     clean, other = (
-        run_study(tmp_path / "clean", sales, **settings),
-        run_study(tmp_path / "other", path, **settings),
+        study_of(sales, **settings),
+        study_of(path, **settings),
     )
-    assert other.model().info["cv"] == clean.model().info["cv"]
+    assert other.model.info["cv"] == clean.model.info["cv"]
 
 
-def test_the_training_files_date_order_decides_for_a_file_to_price(tmp_path, market):
+def test_the_training_files_date_order_decides_for_a_file_to_price(market):
     sales = market.head(300).assign(
         sale_date=lambda table: pd.to_datetime(table["sale_date"]).dt.strftime("%d/%m/%Y")
     )
-    model, home = run_study(tmp_path, sales, data=MARKET_COLUMNS).model(), market.tail(1)
+    model, home = study_of(sales, data=MARKET_COLUMNS).model, market.tail(1)
     pd.testing.assert_frame_equal(
         model.predict(home.assign(sale_date="03/11/2019")), model.predict(home, as_of="2019-11-03")
     )

@@ -2,22 +2,40 @@ import io
 import json
 import pickle
 import zipfile
+from functools import reduce
+from operator import getitem
 
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 
 import homeworth
 from homeworth import HomeworthError, limits
 from homeworth.archive import FORMAT_VERSION, MANIFEST
+from homeworth.models.registry import KINDS
 from tests.studies import ROOT
 
-STORED = ROOT / "tests/data/format_1/model.homeworth"
+pytestmark = pytest.mark.xdist_group("market")
+FORMAT_1 = ROOT / "tests/data/format_1"
+FIGURES = ["estimate", "low", "high"]
 
 
-def altered(tmp_path, change):
+@pytest.fixture(scope="module")
+def stored(market_study, tmp_path_factory):
+    """A newly written file, with a member of every kind of predictor."""
+    members = [each.member for each in market_study.trained.values()]
+    weights = {member.name: 1 / len(members) for member in members}
+    blend = market_study.tested.blend.model_copy(update={"weights": weights})
+    path = tmp_path_factory.mktemp("stored") / "model.homeworth"
+    market_study.tested.model_copy(update={"members": members, "blend": blend}).save(path)
+    assert len(homeworth.load(path).members) == 5
+    return path
+
+
+def altered(stored, tmp_path, change):
     """The stored model after `change(manifest, members)`, as a sound zip."""
-    with zipfile.ZipFile(STORED) as archive:
+    with zipfile.ZipFile(stored) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     manifest = json.loads(members[MANIFEST])
     change(manifest, members)
@@ -39,34 +57,65 @@ def npy(array):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_file_of_each_format_gives_the_estimates_it_gave(version):
-    folder = ROOT / f"tests/data/format_{version}"
-    model, expected = (
-        homeworth.load(folder / "model.homeworth"),
-        pd.read_csv(folder / "expected.csv"),
+@pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.homeworth")), ids=lambda path: path.stem)
+def test_a_file_of_format_1_gives_the_figures_that_it_gave_and_can_be_saved_again(tmp_path, path):
+    expected = pd.read_csv(path.with_suffix(".csv"))
+    homeworth.load(path).save(tmp_path / "again")
+    for model in map(homeworth.load, (path, tmp_path / "again")):
+        priced = model.predict(expected.drop(columns=FIGURES))
+        np.testing.assert_allclose(priced[FIGURES], expected[FIGURES], rtol=1e-6)
+
+
+def test_the_files_of_format_1_hold_every_kind_of_model():
+    models = map(homeworth.load, FORMAT_1.glob("*.homeworth"))
+    assert {member.kind for model in models for member in model.members} == KINDS.keys() - {
+        "custom"
+    }
+
+
+def test_a_new_file_holds_only_plain_data(stored):
+    readers = {
+        "json": json.load,
+        "npy": lambda stream: np.load(stream, allow_pickle=False),
+        "parquet": pd.read_parquet,
+        "ubj": lambda stream: xgboost.Booster(model_file=bytearray(stream.read())),
+    }
+    with zipfile.ZipFile(stored) as archive:
+        assert {name.rsplit(".")[-1] for name in archive.namelist()} == readers.keys()
+        for name in archive.namelist():
+            readers[name.rsplit(".")[-1]](io.BytesIO(archive.read(name)))
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "preparation.features.steps.hedonic.design.knot_weight",
+        "preparation.features.steps.hedonic.design.scaler.limit",
+        "preparation.features.steps.neighbours.weighting.distance_softening",
+        "preparation.features.steps.neighbours.weighting.dissimilarity_softening",
+        "preparation.features.steps.neighbours.weighting.kriging.nugget",
+        "ranges.stretch_rate",
+    ],
+)
+def test_pricing_takes_its_constants_from_the_file(tmp_path, stored, market, place):
+    def doubled(manifest, _):
+        *parents, name = place.split(".")
+        reduce(getitem, parents, manifest["content"])[name] *= 2
+
+    homes = market.head(5).assign(latitude=[47.5, 47.5, 47.5, 47.5, 49])
+    before, after = (
+        homeworth.load(path).predict(homes)[FIGURES]
+        for path in (stored, altered(stored, tmp_path, doubled))
     )
-    figures = ["estimate", "low", "high"]
-    assert len(model.members) == 5
-    np.testing.assert_allclose(
-        model.predict(expected.drop(columns=figures))[figures], expected[figures], rtol=1e-4
-    )
+    assert not np.allclose(before, after, rtol=1e-5)
 
 
-def test_the_file_holds_only_plain_data():
-    with zipfile.ZipFile(STORED) as archive:
-        assert {name.rsplit(".")[-1] for name in archive.namelist()} == {
-            "json",
-            "npy",
-            "parquet",
-            "ubj",
-        }
-
-
-def test_a_newer_format_asks_for_a_newer_homeworth(tmp_path):
+def test_a_newer_format_asks_for_a_newer_homeworth(tmp_path, stored):
     with pytest.raises(HomeworthError, match="Install a newer homeworth"):
         homeworth.load(
-            altered(tmp_path, lambda manifest, _: manifest.update(format=FORMAT_VERSION + 1))
+            altered(
+                stored, tmp_path, lambda manifest, _: manifest.update(format=FORMAT_VERSION + 1)
+            )
         )
 
 
@@ -94,16 +143,18 @@ def booster_that_reads_past_its_columns(manifest, members):
         ),
         lambda manifest, members: members.pop(predictor(manifest, "kernel")["centres"]),
         lambda manifest, _: manifest["content"]["members"][0].update(kind="os.system"),
+        lambda manifest, _: manifest["content"]["members"][0].update(kind="custom"),
+        lambda manifest, _: manifest["content"]["preparation"]["features"]["steps"].pop("hedonic"),
         lambda manifest, _: manifest["content"]["blend"]["weights"].update(stranger=1),
         lambda manifest, _: manifest.update(content=[]),
     ],
 )
-def test_parts_that_do_not_fit_are_refused_on_opening(tmp_path, change):
+def test_parts_that_do_not_fit_are_refused_on_opening(tmp_path, stored, change):
     with pytest.raises(HomeworthError, match="is damaged or is not a homeworth model file"):
-        homeworth.load(altered(tmp_path, change))
+        homeworth.load(altered(stored, tmp_path, change))
 
 
-def test_nothing_in_a_file_runs(tmp_path):
+def test_nothing_in_a_file_runs(tmp_path, stored):
     class Trap:
         def __reduce__(self):
             return (tmp_path / "ran").touch, ()
@@ -112,15 +163,15 @@ def test_nothing_in_a_file_runs(tmp_path):
         members[predictor(manifest, "ridge")["coefficients"]] = npy(np.array([Trap()]))
 
     (tmp_path / "pickle").write_bytes(pickle.dumps(Trap()))
-    for path in (tmp_path / "pickle", altered(tmp_path, plant)):
+    for path in (tmp_path / "pickle", altered(stored, tmp_path, plant)):
         with pytest.raises(HomeworthError, match="not a homeworth model file"):
             homeworth.load(path)
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_cut_or_flipped_file_is_refused(tmp_path):
-    content = STORED.read_bytes()
-    with zipfile.ZipFile(STORED) as archive:
+def test_a_cut_or_flipped_file_is_refused(tmp_path, stored):
+    content = stored.read_bytes()
+    with zipfile.ZipFile(stored) as archive:
         inside = content.index(archive.read("3.npy")) + 130
     for damaged in (
         b"",
@@ -132,7 +183,7 @@ def test_a_cut_or_flipped_file_is_refused(tmp_path):
             homeworth.load(tmp_path / "model")
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
+def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch, stored):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 1_000)
     with pytest.raises(HomeworthError, match="past the limit"):
-        homeworth.load(STORED)
+        homeworth.load(stored)

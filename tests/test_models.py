@@ -9,11 +9,11 @@ from sklearn.linear_model import Lasso, LinearRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 from homeworth import HomeworthError
-from homeworth.models.blend import Blend, hold_contest
+from homeworth.models.blend import Blend, blend_out_of_fold
 from homeworth.models.estimator import Task
-from homeworth.models.registry import estimator_type, grid_of
-from homeworth.models.target import Target
-from tests.studies import rows_of, run_study
+from homeworth.models.registry import ModelEntry, estimator_type
+from homeworth.models.target import TargetTransformer
+from tests.studies import rows_of, study_of
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(400, 4)).astype(np.float32)
@@ -21,14 +21,20 @@ Y = X @ [1.0, -2, 0, 0.5] + np.sin(2 * X[:, 0]) + RANDOM.normal(0, 0.1, 400)
 NEW = RANDOM.normal(size=(50, 4)).astype(np.float32)
 
 
+def estimator_of(entry):
+    return ModelEntry.parse("model", entry).estimators[0]
+
+
+def task(**changes):
+    return Task(**{"x": X, "y": Y, "metric": "rmse", "seed": 7, "threads": 1} | changes)
+
+
 @pytest.fixture
 def fit(tmp_path):
     """A kind's predictor after a round trip through a file."""
 
     def fit(entry, x=X, y=Y, metric="rmse"):
-        predictor = (
-            grid_of("model", entry)[0][1].fit(Task(x, y, metric, seed=7, threads=1)).predictor
-        )
+        predictor = estimator_of(entry).fit(task(x=x, y=y, metric=metric)).predictor
         predictor.save(tmp_path / "predictor.zip")
         opened = type(predictor).open(tmp_path / "predictor.zip")
         opened.check(x.shape[1])
@@ -71,7 +77,7 @@ def test_stored_arrays_give_the_estimates_of_the_librarys_own_estimator(fit, kin
     np.testing.assert_allclose(fit({"kind": kind, **settings}).predict(NEW), expected, atol=1e-5)
 
 
-def test_trees_send_gaps_where_scikit_learn_does(fit):
+def test_trees_send_missing_values_where_scikit_learn_does(fit):
     x, new = np.where(X > 1, np.nan, X), np.where(NEW > 0.5, np.nan, NEW)
     expected = DecisionTreeRegressor(random_state=7).fit(x, Y).predict(new)
     np.testing.assert_allclose(fit({"kind": "decision_tree"}, x).predict(new), expected)
@@ -88,7 +94,7 @@ def test_every_setting_of_a_tree_estimator_is_offered(kind, peer):
 
 def test_the_kernel_is_kernel_ridge_regression_and_centres_approximate_it(fit):
     exact = fit({"kind": "kernel"})
-    new = exact.baseline.smoother.transform(NEW) * exact.stretch
+    new = exact.baseline.scaler.transform(NEW) * exact.feature_weights
     peer = KernelRidge(kernel="precomputed", alpha=0.1).fit(
         Matern(nu=1.5)(exact.centres), Y - Y.mean()
     )
@@ -118,14 +124,14 @@ def test_closed_form_survives_a_singular_matrix(fit):
 
 
 def test_gradient_descent_keeps_its_history_and_stops_at_the_cap():
-    estimator = grid_of("a", {"kind": "linear", "solver": "gradient_descent", "max_steps": 3})[0][1]
-    fit = estimator.fit(Task(X, Y, "rmse", 0, 1))
+    estimator = estimator_of({"kind": "linear", "solver": "gradient_descent", "max_steps": 3})
+    fit = estimator.fit(task())
     x, weights, losses = np.column_stack([X, np.ones(len(X))]), np.zeros(5), []
     for _ in range(3):
         weights -= 0.01 * 2 * x.T @ (x @ weights - Y) / len(Y)
         losses.append(np.mean((x @ weights - Y) ** 2) / 2)
-    np.testing.assert_allclose(fit.curve, losses)
-    assert fit.remarks == {"steps": 3, "stopped_by": "max_steps"}
+    np.testing.assert_allclose(fit.training_curve, losses)
+    assert (fit.steps, fit.stopped_by) == (3, "max_steps")
 
 
 def test_gradient_descent_says_what_to_change_when_it_diverges(fit):
@@ -145,12 +151,10 @@ def test_the_metric_mae_is_fitted_by_the_median(fit, entry):
 
 
 def test_boosting_that_is_carried_on_equals_boosting_that_never_paused():
-    estimator = grid_of("a", {"kind": "xgboost", "start": "linear", "loss": "huber"})[0][1]
+    estimator = estimator_of({"kind": "xgboost", "start": "linear", "loss": "huber"})
 
-    def after(rounds, resumed=None):
-        return (
-            estimator.with_rounds(rounds).fit(Task(X, Y, "rmse", 0, 1, resumed=resumed)).predictor
-        )
+    def after(rounds, warm_start=None):
+        return estimator.with_rounds(rounds).fit(task(warm_start=warm_start)).predictor
 
     np.testing.assert_allclose(after(12, after(5)).predict(NEW), after(12).predict(NEW), atol=1e-5)
     np.testing.assert_allclose(after(5, after(12)).predict(NEW), after(5).predict(NEW), atol=1e-5)
@@ -161,22 +165,22 @@ def test_boosting_that_is_carried_on_equals_boosting_that_never_paused():
     [("none", [100, 200]), ("log", np.log([100, 200])), ("standard", [-1, 1])],
 )
 def test_the_target_takes_the_index_off_and_puts_it_back(scale, expected):
-    facts = (
+    meta = (
         rows_of(pd.DataFrame({"a": [1, 2], "price": [100, 400]}))
-        .with_facts(offset=np.log([1, 2]))
-        .facts
+        .with_meta(offset=np.log([1, 2]))
+        .meta
     )
-    target = Target.fit(scale, "rmse", facts)
-    np.testing.assert_allclose(target.of(facts), expected)
-    np.testing.assert_allclose(target.prices(target.of(facts), facts), [100, 400])
+    target = TargetTransformer.fit(scale, "rmse", meta)
+    np.testing.assert_allclose(target.transform(meta), expected)
+    np.testing.assert_allclose(target.inverse_transform(target.transform(meta), meta), [100, 400])
 
 
-def test_under_rmse_a_model_of_logs_is_corrected_to_the_mean(tmp_path):
+def test_under_rmse_a_model_of_logs_is_corrected_to_the_mean():
     random = np.random.default_rng(0)
     sales = pd.DataFrame(
         {"a": random.normal(size=2_000), "price": np.exp(random.normal(10, 0.8, 2_000))}
     )
-    model = run_study(tmp_path, sales, train={"target": "log"}).model()
+    model = study_of(sales, train={"target": "log"}).model
     assert model.predict(sales)["estimate"].mean() == pytest.approx(sales["price"].mean(), rel=0.04)
 
 
@@ -208,25 +212,18 @@ def test_blend_weights_follow_the_metric():
 def test_a_fold_is_blended_with_the_other_folds_weights():
     prices, fold = np.full(2_000, 100.0), np.repeat([0, 1], 1_000)
     estimates = pd.DataFrame({"a": 100 + 10 * fold, "b": 110 - 10 * fold})
-    assert list(hold_contest(estimates, prices, fold, "rmse").estimates["blend"]) == pytest.approx(
-        [110] * 2_000
-    )
+    assert list(blend_out_of_fold(estimates, prices, fold, "rmse")) == pytest.approx([110] * 2_000)
 
 
-def test_a_fold_is_scored_at_the_round_that_the_other_folds_chose(tmp_path, market):
+def test_a_fold_is_scored_at_the_round_that_the_other_folds_chose(market):
     entry = {"kind": "xgboost", "learning_rate": 0.5, "max_depth": 3}
     sales, split = market.head(500)[["area", "kind", "shoe_size", "price"]], {"folds": 2}
     by_round = {f"r{rounds}": {**entry, "n_estimators": rounds} for rounds in range(1, 16)}
     stopping = {**entry, "n_estimators": 15, "early_stopping_rounds": 15}
-    study = run_study(
-        tmp_path, sales, until="train", split=split, models={"stopping": stopping, **by_round}
-    )
-
-    def errors(name):
-        judged = study.out_of_fold(name)
-        return ((judged["estimate"] - judged["price"]) ** 2).groupby(judged["fold"]).mean()
-
-    fixed = pd.DataFrame({name: errors(name) for name in by_round})
+    study = study_of(sales, split=split, models={"stopping": stopping, **by_round})
+    fixed = pd.DataFrame({name: study.fold_rmse(name) for name in by_round})
     best = fixed.idxmin(axis=1)
     assert best[0] != best[1]
-    assert list(errors("stopping")) == pytest.approx([fixed.loc[0, best[1]], fixed.loc[1, best[0]]])
+    assert list(study.fold_rmse("stopping")) == pytest.approx(
+        [fixed.loc[0, best[1]], fixed.loc[1, best[0]]]
+    )

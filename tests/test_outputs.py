@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from homeworth.params.file import Params
-from stages import explore
+from homeworth.params.sections import Features
+from homeworth.report.exploration import explore
 from tests.conftest import MARKET_COLUMNS
-from tests.studies import ROOT, Study, run_study
+from tests.studies import ROOT, Outputs, ingested, study_of
 
 
 def test_the_linear_study_reproduces_the_reference(tmp_path):
     params = Params.read(ROOT / "examples/california-linear.yaml")
-    params.values["data"]["path"] = str(ROOT / params.values["data"]["path"])
-    study = Study(tmp_path, params).run(until="evaluate")
+    study = study_of(ROOT / params.values["data"]["path"], **params.values).written_to(tmp_path)
     board = study.table("metrics/leaderboard.csv").set_index("model")
     names = [
         "median_income",
@@ -44,17 +44,13 @@ def test_the_linear_study_reproduces_the_reference(tmp_path):
     )
 
 
-def test_explore_describes_the_training_rows_with_ratios_beside_raw_columns(
-    tmp_path, market, monkeypatch
-):
+def test_explore_describes_the_training_rows_with_ratios_beside_raw_columns(tmp_path, market):
     sales = market.head(300).assign(area=lambda table: table["area"].where(table.index % 10 > 0))
     ratios = [{"name": "room size", "of": "area", "per": "rooms"}]
-    study = run_study(
-        tmp_path, sales, until="ingest", data=MARKET_COLUMNS, features={"ratios": ratios}
-    )
-    monkeypatch.chdir(tmp_path)
-    explore.main(study.params)
-    training = sales.loc[study.table("data/ingested/train.parquet").index]
+    result, study = ingested(sales, **MARKET_COLUMNS), Outputs(tmp_path)
+    features = Features.parse({"ratios": ratios}, "features")
+    explore(result.splits.train, result.account.strata, features, tmp_path / "plots/explore")
+    training = sales.loc[result.splits.train.homes.index]
     columns = study.table("plots/explore/columns.csv").set_index("column")
     assert list(columns.loc["area"]) == [
         "number",
@@ -71,8 +67,8 @@ def test_explore_describes_the_training_rows_with_ratios_beside_raw_columns(
 
 def test_a_search_shows_underfitting_and_overfitting(tmp_path, market):
     models = {"tree": {"kind": "decision_tree", "search": {"max_leaf_nodes": [2, 20, 1_000]}}}
-    study = run_study(
-        tmp_path, market[["area", "kind", "shoe_size", "price"]], until="evaluate", models=models
+    study = study_of(market[["area", "kind", "shoe_size", "price"]], models=models).written_to(
+        tmp_path
     )
     search = study.table("plots/models/tree/search.csv")
     assert list(search["best"]) == [False, True, False]
@@ -85,28 +81,24 @@ def test_a_search_shows_underfitting_and_overfitting(tmp_path, market):
 @pytest.mark.parametrize("split", [{"folds": 1}, {"kind": "time"}])
 def test_without_test_rows_only_cross_validated_figures_are_reported(tmp_path, market, split):
     models = {"boosted": {"kind": "xgboost", "early_stopping_rounds": 5}}
-    study = run_study(
-        tmp_path,
+    study = study_of(
         market.head(400),
-        until="report",
         data=MARKET_COLUMNS,
         split={"test_size": 0, **split},
         models=models,
     )
-    assert study.json("metrics/summary.json").keys() == {"best", "cv"}
-    assert (tmp_path / "models/model.homeworth").read_bytes() == (
-        tmp_path / "models/tested.homeworth"
-    ).read_bytes()
-    assert "No test sales were held out" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert study.written_to(tmp_path).json("metrics/summary.json").keys() == {"best", "cv"}
+    assert study.model is study.tested
+    assert "No test sales were held out" in study.page()
 
 
 @pytest.mark.xdist_group("market")
 def test_the_leaderboard_has_each_fold_and_paired_gaps(market_study):
-    board = market_study.table("metrics/leaderboard.csv").set_index("model")
+    board = market_study.evaluation.leaderboard.set_index("model")
     np.testing.assert_allclose(
         board.filter(like="fold_").mean(axis=1), board["cv_rmsle"], rtol=1e-6
     )
-    assert board["cv_rmsle"].idxmin() == market_study.json("metrics/summary.json")["best"]
+    assert board["cv_rmsle"].idxmin() == market_study.evaluation.best
     ridge = board.loc["ridge"]
     assert ridge["cv_gap"] == pytest.approx(ridge["cv_rmsle"] - board["cv_rmsle"].min(), abs=1e-6)
     assert ridge["cv_gap_high"] - ridge["cv_gap_low"] < 0.5 * (ridge["cv_high"] - ridge["cv_low"])
@@ -114,15 +106,13 @@ def test_the_leaderboard_has_each_fold_and_paired_gaps(market_study):
 
 @pytest.mark.xdist_group("market")
 def test_the_ratio_study_and_coverage_are_broken_down(market_study, market):
-    judged = market_study.table("data/judged.parquet")
-    flats = judged[market.loc[judged.index, "kind"] == "flat"]
-    study = market_study.table("metrics/ratio_study.csv").set_index(["by", "group", "statistic"])[
-        "value"
-    ]
+    scored = market_study.evaluation.sales
+    flats = scored[market.loc[scored.index, "kind"] == "flat"]
+    study = market_study.evaluation.ratio_study.set_index(["by", "group", "statistic"])["value"]
     assert study["kind", "flat", "median_ratio"] == pytest.approx(
         (flats["estimate"] / flats["price"]).median()
     )
-    coverage = market_study.table("metrics/coverage.csv")
+    coverage = market_study.evaluation.coverage
     assert coverage.groupby("by")["sales"].sum().to_dict() == dict.fromkeys(
         ["all", "fifth of the estimate", "part of the map", "kind"], 600
     )

@@ -11,7 +11,8 @@ from playwright.sync_api import sync_playwright
 from benchmarks.market import made_up_market
 from homeworth.cli.main import main
 from tests.conftest import MARKET_COLUMNS
-from tests.studies import run_study
+from tests.projects import run_stages
+from tests.studies import Outputs, params_with
 
 pytestmark = pytest.mark.xdist_group("pages")
 SCRIPT = "<script>document.title='ran'</script>"
@@ -39,25 +40,12 @@ def study(tmp_path_factory):
     sales = made_up_market(600).rename(columns={"area": COLUMN}).replace({"flat": LABEL})
     sales["parcel_id"] += SCRIPT
     sales["asking price"] = (sales["price"] * (1 + (sales.index % 9 - 4) / 30)).round()
-    study = run_study(
-        tmp_path_factory.mktemp("pages"),
-        sales,
-        until="report",
-        data=MARKET_COLUMNS,
-        report={"by": "kind"},
-    )
-    with chdir(study.folder):
-        main(
-            [
-                "explain",
-                "sales.csv",
-                "--row",
-                str(sales["kind"].eq(LABEL).argmax() + 1),
-                "-o",
-                "home.html",
-            ]
-        )
-    return study
+    folder = tmp_path_factory.mktemp("pages")
+    run_stages(folder, sales, params_with(data=dict(MARKET_COLUMNS), report={"by": "kind"}))
+    with chdir(folder):
+        row = sales["kind"].eq(LABEL).argmax() + 1
+        main(["explain", "sales.csv", "--row", str(row), "-o", "home.html"])
+    return Outputs(folder)
 
 
 @pytest.mark.parametrize("name", ["report.html", "home.html"])

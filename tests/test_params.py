@@ -1,11 +1,11 @@
 import pytest
 
 from homeworth import HomeworthError
-from homeworth.models.registry import grid_of
+from homeworth.models.registry import model_entries
 from homeworth.params.file import Params
 from homeworth.params.sections import SECTIONS
 from homeworth.params.writing import Draft
-from tests.studies import ROOT, params_with, run_study
+from tests.studies import ROOT, params_with, study_of
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ from tests.studies import ROOT, params_with, run_study
         ),
         (
             {"data": {"target": "prize"}},
-            'data.target is "prize", but sales.csv has no such column. Did you mean "price"?',
+            'data.target is "prize", but the frame has no such column. Did you mean "price"?',
         ),
         (
             {"features": {"drop": ["aera"]}},
@@ -59,9 +59,9 @@ from tests.studies import ROOT, params_with, run_study
         ),
     ],
 )
-def test_an_error_names_the_key_and_the_nearest_match(tmp_path, market, sections, message):
+def test_an_error_names_the_key_and_the_nearest_match(market, sections, message):
     with pytest.raises(HomeworthError) as raised:
-        run_study(tmp_path, market.head(60), until="features", **sections)
+        study_of(market.head(60), **sections)
     assert str(raised.value) == message
 
 
@@ -75,7 +75,7 @@ def test_an_exponent_without_a_point_is_a_number(tmp_path):
     (tmp_path / "params.yaml").write_text(
         "models: {a: {kind: ridge, alpha: 1e-8}}", encoding="utf-8"
     )
-    assert grid_of("a", Params.read(tmp_path / "params.yaml").model("a"))[0][1].alpha == 1e-8
+    assert model_entries(Params.read(tmp_path / "params.yaml"))[0].estimators[0].alpha == 1e-8
 
 
 def test_awkward_column_names_survive_being_written(tmp_path):
@@ -105,4 +105,4 @@ def test_the_shipped_params_list_every_key(path):
 def test_params_of_the_first_release_still_open():
     params = Params.read(ROOT / "tests/data/format_1/params.yaml")
     params.check()
-    assert [len(grid_of(name, params.model(name))) for name in params.model_names()] == [1] * 5
+    assert [len(entry.estimators) for entry in model_entries(params)] == [1] * 5

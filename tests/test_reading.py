@@ -139,10 +139,10 @@ def test_a_number_in_another_unit_is_counted_as_unreadable_and_not_misread():
     [
         (["268.73平米", "99平米"], "number"),
         (["R$540", "Incluso", "R$0", "R$12", "R$7"], "number"),
-        (["4室3厅", "2室1厅"], "label"),
-        (["3 ROOM"] * 20 + ["4 ROOM", "EXECUTIVE"], "label"),
-        (["02134", "10457"], "label"),
-        (["19-Dec", "18-May"], "label"),
+        (["4室3厅", "2室1厅"], "category"),
+        (["3 ROOM"] * 20 + ["4 ROOM", "EXECUTIVE"], "category"),
+        (["02134", "10457"], "category"),
+        (["19-Dec", "18-May"], "category"),
         (["Yes", "no", "Y"], "yes_no"),
         (["2015-01", "2015-02"], "date"),
         (["20141013", "20150102"], "date"),
@@ -193,7 +193,7 @@ def test_dates_that_read_both_ways_need_an_order():
     assert day_text(column("03/04/2020", "12/25/2020").dates("x", True).floats[0]) == "2020-03-04"
 
 
-def test_the_word_none_is_a_category_and_an_empty_cell_is_a_gap(tmp_path):
+def test_the_word_none_is_a_category_and_an_empty_cell_is_missing(tmp_path):
     veneer = typed(read(tmp_path, "veneer,price\nBrick,1\nNone,2\n,3\nBRICK ,4\n"))[1].homes[
         "veneer"
     ]

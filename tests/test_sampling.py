@@ -4,16 +4,18 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 from homeworth import HomeworthError
-from homeworth.sampling.folds import TEST
-from homeworth.sampling.passes import make_passes
-from homeworth.sampling.rows import Rows
+from homeworth.sampling.assignment import TEST
 from tests.conftest import MARKET_COLUMNS
-from tests.studies import ROOT, ingested, run_study
+from tests.studies import ROOT, ingested, study_of
 
 
-def passes_of(result, by_time=False):
-    training, test = (Rows.of(result.schema, *result.part(test)) for test in (False, True))
-    return list(make_passes(training, test, result.account["split"]["folds"], by_time))
+def folds_of(result):
+    return list(result.splits.folds())
+
+
+def roles_of(result):
+    """Each sale's fold, or TEST."""
+    return pd.concat([result.splits.train.meta, result.splits.test.meta])["fold"].sort_index()
 
 
 def test_california_is_split_as_in_the_reference():
@@ -21,16 +23,15 @@ def test_california_is_split_as_in_the_reference():
     result = ingested(
         pd.read_csv(ROOT / "data/raw/california.csv"), split, target="median_house_value"
     )
-    is_test = result.sales["fold"] == TEST
+    is_test = roles_of(result) == TEST
     assert is_test.value_counts().to_dict() == {False: 16_512, True: 4_128}
     assert list(is_test[[12655, 15502, 2908, 5241, 17352, 3505]]) == [False] * 3 + [True] * 3
     shares = [0.039789, 0.318859, 0.350594, 0.176296, 0.114462]
-    assert list(result.stratum_shares()["train"]) == pytest.approx(shares, abs=5e-7)
+    assert list(result.account.strata["train"]) == pytest.approx(shares, abs=5e-7)
 
 
 def test_a_random_split_is_that_of_scikit_learn(market):
-    sales = ingested(market, {"kind": "random"}).sales
-    assert set(sales.index[sales["fold"] == TEST]) == set(
+    assert set(ingested(market, {"kind": "random"}).test_prices.index) == set(
         train_test_split(market.index, test_size=0.2, random_state=42)[1]
     )
 
@@ -38,16 +39,16 @@ def test_a_random_split_is_that_of_scikit_learn(market):
 def test_rows_that_are_not_sales_are_left_out_and_counted(market):
     sales = market.head(100).astype({"price": object})
     sales.loc[:5, "price"] = ["", 0, "inf", -5, 10, "call us"]
-    rows = ingested(sales).account["rows"]
-    assert rows["left_out"] == {"no_price": 3, "zero_or_negative_price": 2, "token_price": 1}
-    assert (rows["read"], rows["used"], rows["train"] + rows["test"]) == (100, 94, 94)
+    rows = ingested(sales).account.counts.rows
+    assert rows.left_out == {"no_price": 3, "zero_or_negative_price": 2, "token_price": 1}
+    assert (rows.read, rows.used, rows.train + rows.test) == (100, 94, 94)
 
 
 def test_token_prices_are_found_even_when_they_are_most_rows(market):
     sales = market.head(200).assign(
         price=lambda table: table["price"].where(table.index >= 120, 10)
     )
-    assert ingested(sales).account["rows"]["left_out"] == {"token_price": 120}
+    assert ingested(sales).account.counts.rows.left_out == {"token_price": 120}
 
 
 def test_each_keep_rule_counts_its_rows(market):
@@ -58,7 +59,7 @@ def test_each_keep_rule_counts_its_rows(market):
     ]
     houses = market[market["kind"] != "flat"]
     sized = houses[houses["area"].between(80, 200)]
-    assert ingested(market, keep=keep).account["rows"]["left_out"] == {
+    assert ingested(market, keep=keep).account.counts.rows.left_out == {
         "keep[0] kind": len(market) - len(houses),
         "keep[1] area": len(houses) - len(sized),
         "keep[2] sale_date": (sized["sale_date"] < "2019").sum(),
@@ -69,7 +70,7 @@ def test_bundles_are_dropped_on_request_and_a_popular_price_is_not(market):
     sales = market.head(1_000).copy()
     sales.loc[:3, ["sale_date", "price"]] = "2019-05-05", 1_234_567
     sales.loc[100:400, "price"] = 300_000
-    assert ingested(sales, date="sale_date", bundles="drop").account["rows"]["left_out"] == {
+    assert ingested(sales, date="sale_date", bundles="drop").account.counts.rows.left_out == {
         "bundle": 4
     }
 
@@ -81,29 +82,27 @@ def test_repeated_rows_share_a_role(market, kind, folds):
         parcel_id=range(600), line=range(600)
     )
     split = {"kind": kind, "folds": folds, "by": "area" if kind == "group" else None}
-    fold = ingested(sales, split, **MARKET_COLUMNS).sales["fold"].to_numpy()
+    fold = roles_of(ingested(sales, split, **MARKET_COLUMNS)).to_numpy()
     assert list(fold[:300]) == list(fold[300:])
 
 
 @pytest.mark.parametrize("folds", [1, 3])
-def test_by_time_every_pass_is_judged_on_later_sales(market, folds):
-    passes = passes_of(
-        ingested(market, {"kind": "time", "folds": folds}, **MARKET_COLUMNS), by_time=True
-    )
-    assert len(passes) == folds + 1
-    assert all(each.fit.facts.day.max() < each.apply.facts.day.min() for each in passes)
-    assert len(passes[-1].apply) == pytest.approx(600, abs=10)
+def test_by_time_every_fold_is_scored_on_later_sales(market, folds):
+    cut = folds_of(ingested(market, {"kind": "time", "folds": folds}, **MARKET_COLUMNS))
+    assert len(cut) == folds + 1
+    assert all(each.train.meta.day.max() < each.validation.meta.day.min() for each in cut)
+    assert len(cut[-1].validation) == pytest.approx(600, abs=10)
 
 
 def test_a_group_is_never_on_both_sides(market):
-    for each in passes_of(ingested(market, {"kind": "group", "by": "district"})):
-        assert set(each.fit.columns["district"]).isdisjoint(each.apply.columns["district"])
+    for each in folds_of(ingested(market, {"kind": "group", "by": "district"})):
+        assert set(each.train.columns["district"]).isdisjoint(each.validation.columns["district"])
 
 
 def test_a_spatial_split_holds_out_sales_far_from_the_rest(market):
     def gap(kind):
-        final = passes_of(ingested(market, {"kind": kind}, **MARKET_COLUMNS))[-1]
-        offsets = final.apply.facts.points[:, None] - final.fit.facts.points
+        final = folds_of(ingested(market, {"kind": kind}, **MARKET_COLUMNS))[-1]
+        offsets = final.validation.meta.points[:, None] - final.train.meta.points
         return np.median(np.linalg.norm(offsets, axis=2).min(axis=1))
 
     assert gap("spatial") > 2.5 * gap("random")
@@ -113,15 +112,21 @@ def test_useless_columns_are_judged_on_training_rows_and_named(market):
     sales = market.head(200).assign(
         nothing=None, remark=[f"a fine home, no. {at}" for at in range(200)], late="old"
     )
-    sales.loc[ingested(sales).sales["fold"] == TEST, "late"] = "new"
-    set_aside = ingested(sales, id=["parcel_id"]).account["columns"]["set_aside"]
+    sales.loc[ingested(sales).test_prices.index, "late"] = "new"
+    set_aside = ingested(sales, id=["parcel_id"]).account.counts.columns.set_aside
     assert set_aside == {"nothing": "empty", "remark": "free text", "late": "constant"}
 
 
 def test_zero_zero_is_no_place(market):
     sales = market.head(100).copy()
     sales.loc[0, ["latitude", "longitude"]] = 0
-    assert ingested(sales, **MARKET_COLUMNS).homes["latitude"].isna().sum() == 1
+    assert (
+        ingested(sales, split={"test_size": 0}, **MARKET_COLUMNS)
+        .splits.train.homes["latitude"]
+        .isna()
+        .sum()
+        == 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -142,4 +147,4 @@ def test_zero_zero_is_no_place(market):
 def test_a_hopeless_table_gets_its_cause(tmp_path, content, message):
     (tmp_path / "sales.csv").write_text(content, encoding="utf-8")
     with pytest.raises(HomeworthError, match=message):
-        run_study(tmp_path, tmp_path / "sales.csv")
+        study_of(tmp_path / "sales.csv")

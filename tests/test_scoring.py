@@ -3,11 +3,11 @@ import pytest
 from sklearn import metrics
 
 from homeworth import HomeworthError
+from homeworth.ingestion.leaks import scan_for_leaks
 from homeworth.reading.table import Table
-from homeworth.scoring.leaks import scan_for_leaks
 from homeworth.scoring.metrics import all_metrics, error, influences, interval_score, margin
 from homeworth.scoring.ratio_study import ratio_statistics, with_intervals
-from tests.studies import run_study, typed
+from tests.studies import study_of, typed
 
 PRICES = np.array([100.0, 150, 180, 220, 260, 310, 400, 520, 700, 1000])
 ESTIMATES = np.array([118.0, 160, 171, 230, 249, 322, 380, 515, 630, 870])
@@ -105,14 +105,12 @@ def test_an_assessment_is_reported_as_a_strong_price_and_kept(market):
     ]
 
 
-def test_the_pipeline_stops_at_a_leak_until_it_is_excluded_or_trusted(tmp_path, market):
+def test_the_pipeline_stops_at_a_leak_until_it_is_excluded_or_trusted(market):
     sales = market.head(200).assign(euros=lambda table: table["price"] * 0.9)
     with pytest.raises(
         HomeworthError, match=r'"euros" gives the price away.*data.exclude.*data.trust'
     ):
-        run_study(tmp_path, sales, until="ingest")
-    findings = run_study(tmp_path, sales, until="ingest", data={"exclude": ["euros"]}).json(
-        "data/account/findings.json"
-    )
-    assert [leak["column"] for leak in findings["leaks"]] == ["euros"]
-    assert "euros" in run_study(tmp_path, sales, data={"trust": ["euros"]}).model().info["columns"]
+        study_of(sales)
+    account = study_of(sales, data={"exclude": ["euros"]}).ingested.account
+    assert [leak.column for leak in account.leaks] == ["euros"]
+    assert "euros" in study_of(sales, data={"trust": ["euros"]}).model.info["columns"]

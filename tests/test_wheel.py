@@ -13,12 +13,19 @@ def test_a_built_wheel_runs_a_study_outside_the_checkout(tmp_path, monkeypatch):
     )
     outside.run("uv", "build", "--wheel", "--out-dir", "dist", str(ROOT))
     outside.run("uv", "venv", "--python", sys.executable, "env")
-    outside.run(
-        "uv", "pip", "install", "--python", "env", str(next((tmp_path / "dist").glob("*.whl")))
-    )
+    # As in an environment that had XGBoost first.
+    for package in ("xgboost", str(next((tmp_path / "dist").glob("*.whl")))):
+        outside.run(
+            "uv", "pip", "install", "--python", "env", "-c", str(ROOT / "constraints.txt"), package
+        )
     monkeypatch.setenv("PATH", os.pathsep.join([str(programs), os.environ["PATH"]]))
     library = outside.run("python", "-c", "import homeworth; print(homeworth.__file__)")
     assert Path(library.strip()).is_relative_to(tmp_path)
+    assert outside.run("uv", "pip", "freeze", "--python", "env").count("xgboost") == 1
+    both = (
+        "import homeworth, xgboost; homeworth.fit; xgboost.XGBRegressor().fit([[0], [1]], [0, 1])"
+    )
+    outside.run("python", "-c", both)
 
     project = Project.init(tmp_path, "--example", "california-linear")
     assert "Best by cross-validation" in project.run("dvc", "repro")

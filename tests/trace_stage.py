@@ -5,12 +5,13 @@ import runpy
 import sys
 from pathlib import Path
 
+from homeworth import files
 from homeworth.params.file import Params
 
 params, read, written = set(), set(), set()
 
 
-class Watched(dict):
+class Recorded(dict):
     def get(self, name):
         params.add(name)
         return super().get(name)
@@ -32,7 +33,9 @@ def watch(event, arguments):
 
 if __name__ == "__main__":
     record = Path(sys.argv.pop(1))
-    Params.__init__ = lambda self, values: setattr(self, "values", Watched(values))
+    Params.__init__ = lambda self, values: setattr(self, "values", Recorded(values))
+    open_parquet = files.open_parquet
+    files.open_parquet = lambda path: read.add(str(path)) or open_parquet(path)
     sys.addaudithook(watch)
     runpy.run_module(sys.argv.pop(1), run_name="__main__")
     modules = [

@@ -2,12 +2,13 @@
 
 import base64
 import io
-import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.figure import Figure
@@ -16,7 +17,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from homeworth.files import written_whole
 
 BLUE, ORANGE, GREY, GREEN = "#2b6cb0", "#d9730d", "#8a94a0", "#2f855a"
-MOST_DOTS = 5_000
+# More dots than this are one smear, and slow to draw.
+MAX_DOTS = 5_000
 _OTHER_SCRIPTS = (
     "Noto Sans CJK JP",
     "Noto Sans CJK SC",
@@ -26,11 +28,14 @@ _OTHER_SCRIPTS = (
     "Malgun Gothic",
     "Arial Unicode MS",
 )
-_installed = set(font_manager.get_font_names())
 
-mpl.rcParams.update(
-    {
-        "font.family": ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in _installed)],
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Draw in our look, whatever the caller's own settings are, and then put those back."""
+    installed = set(font_manager.get_font_names())
+    settings = {
+        "font.family": ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)],
         "font.size": 9,
         "axes.titlesize": 10,
         "axes.titlelocation": "left",
@@ -44,8 +49,9 @@ mpl.rcParams.update(
         "svg.fonttype": "none",
         "svg.hashsalt": "homeworth",
     }
-)
-logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    with matplotlib.style.context(settings, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 def panels(count: int, size: tuple[float, float], across: int = 3) -> tuple[Figure, list[Any]]:
@@ -111,8 +117,7 @@ def compact_ticks(*each: Any, most: int = 5) -> None:
 
 def save_png(figure: Figure, path: Path) -> None:
     with written_whole(path) as stream:
-        _render(
-            figure,
+        figure.savefig(
             stream,
             format="png",
             dpi=100,
@@ -124,11 +129,5 @@ def save_png(figure: Figure, path: Path) -> None:
 def as_data_uri(figure: Figure) -> str:
     """For an <img>, inside which nothing can run or be fetched."""
     stream = io.BytesIO()
-    _render(figure, stream, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
+    figure.savefig(stream, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(stream.getvalue()).decode("ascii")
-
-
-def _render(figure: Figure, stream: Any, **options: Any) -> None:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(stream, **options)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from homeworth.charts.canvas import BLUE, MOST_DOTS, ORANGE, compact_ticks, labelled_rows, panels
+from homeworth.charts.canvas import BLUE, MAX_DOTS, ORANGE, compact_ticks, labelled_rows, panels
 from homeworth.numerics.blocks import spread_sample
 from homeworth.reading.schema import Schema
 from homeworth.scoring.metrics import floored
@@ -76,7 +76,7 @@ def error_map(schema: Schema, homes: pd.DataFrame, ratios: np.ndarray) -> Figure
     first, second = schema.coordinate_names
     across, up = (second, first) if schema.units == "degrees" else (first, second)
     rows = np.flatnonzero(homes[first].notna())
-    rows = rows[spread_sample(len(rows), 2 * MOST_DOTS)]
+    rows = rows[spread_sample(len(rows), 2 * MAX_DOTS)]
     x, y, misses = (
         homes[across].to_numpy()[rows],
         homes[up].to_numpy()[rows],
@@ -111,7 +111,7 @@ def error_map(schema: Schema, homes: pd.DataFrame, ratios: np.ndarray) -> Figure
 
 
 def _dots(axes: Any, x: np.ndarray, y: np.ndarray) -> None:
-    rows, many = spread_sample(len(x), MOST_DOTS), len(x) > 1_000
+    rows, many = spread_sample(len(x), MAX_DOTS), len(x) > 1_000
     axes.plot(
         x[rows],
         y[rows],

@@ -6,12 +6,12 @@ from matplotlib.figure import Figure
 
 from homeworth.charts.canvas import BLUE, ORANGE, compact_ticks, labelled_rows, panels, shortened
 
-MOST_COLUMNS = 100
+MAX_COLUMNS = 100
 
 
 def histograms(numbers: pd.DataFrame) -> Figure:
     """The outer half percent is left off each side, so that one typo does not flatten the rest."""
-    names = numbers.columns[:MOST_COLUMNS]
+    names = numbers.columns[:MAX_COLUMNS]
     figure, grid = panels(len(names), (2.9, 1.9), across=4 if len(names) <= 16 else 6)
     for axes, name in zip(grid, names, strict=True):
         values = numbers[name].dropna().to_numpy()
@@ -66,7 +66,7 @@ def heatmap(correlations: pd.DataFrame) -> Figure:
 
 
 def target_correlations(table: pd.DataFrame, target: str) -> Figure:
-    table = table.dropna().head(MOST_COLUMNS)
+    table = table.dropna().head(MAX_COLUMNS)
     figure, axes = labelled_rows(
         list(table["column"]) or [""], f"Correlation with {shortened(target)}"
     )
@@ -81,12 +81,12 @@ def target_correlations(table: pd.DataFrame, target: str) -> Figure:
 
 
 def strata(shares: pd.DataFrame) -> Figure:
-    shares = shares.head(MOST_COLUMNS)
-    parts = shares.columns[1:]
+    shares = shares.head(MAX_COLUMNS)
+    sets = shares.columns[1:]
     figure, grid = panels(1, (max(6.0, 0.3 * len(shares)), 3.6))
     axes, places = grid[0], np.arange(len(shares))
-    for at, part in enumerate(parts):
-        axes.bar(places + (at - (len(parts) - 1) / 2) * 0.27, 100 * shares[part], 0.27, label=part)
+    for at, rows in enumerate(sets):
+        axes.bar(places + (at - (len(sets) - 1) / 2) * 0.27, 100 * shares[rows], 0.27, label=rows)
     upright = len(shares) > 6
     labels = [
         shortened(name, 30) if upright else name.replace(" to ", " to\n")

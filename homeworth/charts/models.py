@@ -1,7 +1,5 @@
 """Pictures of what a model has to tell."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.dates import AutoDateLocator
@@ -16,15 +14,16 @@ from homeworth.charts.canvas import (
     panels,
     shortened,
 )
-from homeworth.prepare.market import MarketIndex
+from homeworth.features.market import MarketIndex
+from homeworth.models.training import FitSummary
 from homeworth.reading.dates import as_datetimes
 
-MOST_BARS = 25
+MAX_BARS = 25
 
 
 def signed_bars(values: pd.Series, title: str) -> Figure:
-    shown = values.head(MOST_BARS)
-    more = f" (the largest {MOST_BARS} of {len(values)})" if len(values) > MOST_BARS else ""
+    shown = values.head(MAX_BARS)
+    more = f" (the largest {MAX_BARS} of {len(values)})" if len(values) > MAX_BARS else ""
     figure, axes = labelled_rows(list(shown.index), title + more)
     axes.barh(range(len(shown)), shown, color=[BLUE if value >= 0 else ORANGE for value in shown])
     axes.axvline(0, color="black", linewidth=0.6)
@@ -32,14 +31,14 @@ def signed_bars(values: pd.Series, title: str) -> Figure:
     return figure
 
 
-def learning_curves(name: str, curves: pd.DataFrame, account: dict[str, Any]) -> Figure:
+def learning_curves(name: str, curves: pd.DataFrame, summary: FitSummary) -> Figure:
     figure, (axes,) = panels(1, (6, 3.6))
-    for part in curves.columns[1:]:
-        axes.plot(curves["step"], curves[part], label=part)
-    if stop := account.get("stopping_round"):
+    for rows, errors in curves.items():
+        axes.plot(errors, label=rows)
+    if stop := summary.stopping_round:
         axes.axvline(stop, color=GREY, linestyle="--", label=f"stops at round {stop}")
-    measure = account.get("curve_metric", "½ MSE").upper()
-    scale = {"log": "log price", "standard": "z-scored price", "none": "price"}[account["scale"]]
+    measure = (summary.curve_metric or "½ MSE").upper()
+    scale = {"log": "log price", "standard": "z-scored price", "none": "price"}[summary.scale]
     axes.set(title=name, xlabel="step", ylabel=f"{measure} of the {scale}")
     compact_ticks(axes.xaxis, axes.yaxis)
     axes.legend()
@@ -49,8 +48,8 @@ def learning_curves(name: str, curves: pd.DataFrame, account: dict[str, Any]) ->
 def search_curves(name: str, curves: dict[str, pd.DataFrame], metric: str) -> Figure:
     figure, grid = panels(len(curves), (4.4, 3.4))
     for axes, (setting, curve) in zip(grid, curves.items(), strict=True):
-        for part in ("training", "validation"):
-            axes.plot(curve[part].to_numpy(), "o-", label=part)
+        for rows in ("training", "validation"):
+            axes.plot(curve[rows].to_numpy(), "o-", label=rows)
         axes.plot(
             curve["validation"].argmin(),
             curve["validation"].min(),

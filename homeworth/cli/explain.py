@@ -6,17 +6,15 @@ from homeworth.cli.options import spelling_of
 from homeworth.console import log
 from homeworth.errors import HomeworthError
 from homeworth.files import write_text
-from homeworth.libraries import preload_xgboost
-from homeworth.reading.output import check_output
 from homeworth.reading.schema import Typed
 from homeworth.report.valuation_page import valuation_page
 from homeworth.valuation.model import Model
 from homeworth.valuation.pricing import read_homes
+from homeworth.writing.tables import check_output
 
 
 def run(options: Namespace) -> None:
     check_output(options.output, [options.file, options.model], (".html", ".htm"))
-    preload_xgboost()
     model = Model.open(options.model)
     table = read_homes(model, options.file, spelling_of(options))
     if not 1 <= options.row <= len(table):

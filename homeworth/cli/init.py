@@ -44,27 +44,28 @@ def _from_example(options: Namespace) -> None:
 
 
 def _from_data(options: Namespace) -> None:
-    from homeworth.project.study import plan_study
+    from homeworth.planning.plan import make_plan
     from homeworth.reading.table import Table, files_at
 
     if options.target is None:
         raise HomeworthError("--data needs --target, the column that holds the price.")
     spelling = spelling_of(options)
-    given = Data(path=SALES_FOLDER, target=options.target, **spelling.model_dump())
     table = Table.read(options.data, spelling, wanted=[options.target])
     data: dict[str, list[Path]] = {SALES_FOLDER: files_at(options.data)}
     # The sheet is the one setting that says nothing of how another file is spelled.
     shared = spelling.model_copy(update={"sheet": None})
     to_price = Table.read(options.to_price, shared, table.names) if options.to_price else None
-    test_size = 0.2 if options.test_size is None else options.test_size
-    study = plan_study(table, given, options.metric or "rmsle", test_size, to_price)
+    target = table.find(options.target, "--target")
+    given = {
+        "data": {"path": SALES_FOLDER, "target": target, **spelling.model_dump(exclude_none=True)},
+        "train": {} if options.metric is None else {"metric": options.metric},
+        "split": {} if options.test_size is None else {"test_size": options.test_size},
+    }
+    plan = make_plan(table, given, to_price)
     if options.to_price:
         data[TO_PRICE_FOLDER] = files_at(options.to_price)
-        study.draft.set(
-            "predict.homes", {"path": TO_PRICE_FOLDER, **shared.model_dump(exclude_none=True)}
-        )
-        study.told.append(
-            f"{options.to_price.name} is priced on every run, into data/predictions/homes.csv."
-        )
-    create_project(options.folder, study.draft.text(), data)
-    log.info("\n".join(study.told))
+        entry = {"path": TO_PRICE_FOLDER, **shared.model_dump(exclude_none=True)}
+        told = f"{options.to_price.name} is priced on every run, into data/predictions/homes.csv."
+        plan.decide("predict.homes", entry, told)
+    create_project(options.folder, plan.draft.text(), data)
+    log.info("\n".join(plan.told))

@@ -11,7 +11,7 @@ from homeworth.errors import HomeworthError
 from homeworth.libraries import import_xgboost
 from homeworth.models.booster_file import check_booster
 from homeworth.models.estimator import Estimator, Fit, FlexibleEstimator, Task, View
-from homeworth.models.linear import Plane, fit_baseline
+from homeworth.models.linear import LinearModel, Start
 from homeworth.models.predictor import Predictor
 from homeworth.numerics.regression import Loss, robust_weights
 from homeworth.params.section import Count, NonNegative, Positive, Share, Whole, key
@@ -19,12 +19,12 @@ from homeworth.params.section import Count, NonNegative, Positive, Share, Whole,
 _OWN_SETTINGS = {"target", "loss", "start", "n_estimators", "early_stopping_rounds"}
 
 
-class Boosted(Predictor):
+class BoostedTrees(Predictor):
     """Trees that add to a constant or to a linear model."""
 
     trees: Ubjson
     constant: float = 0.0
-    baseline: Plane | None = None
+    baseline: LinearModel | None = None
 
     @cached_property
     def booster(self) -> Any:
@@ -34,9 +34,12 @@ class Boosted(Predictor):
         return self.baseline.predict(x) if self.baseline else np.full(len(x), self.constant)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self.start(x) + (
-            self.booster.inplace_predict(np.ascontiguousarray(x)) if len(x) else 0
-        )
+        trees = self.booster.inplace_predict(np.ascontiguousarray(x)) if len(x) else 0
+        return self.start(x) + trees
+
+    def with_trees(self, booster: Any) -> "BoostedTrees":
+        trees = bytes(booster.save_raw("ubj"))
+        return BoostedTrees(trees=trees, constant=self.constant, baseline=self.baseline)
 
     def check(self, width: int) -> None:
         check_booster(self.trees, width)
@@ -48,14 +51,14 @@ class XGBoost(FlexibleEstimator):
     """Boosted trees. A setting left at null has XGBoost's own default."""
 
     view: ClassVar[View] = "trees"
-    takes_gaps: ClassVar[bool] = True
+    allows_missing: ClassVar[bool] = True
 
     n_estimators: Count | None = key(
         None, "the most rounds; null: 100, or 2,000 with early stopping"
     )
     early_stopping_rounds: Count | None = key(None, "stop after this many rounds without a gain")
     eval_metric: Literal["rmse", "mae", "mphe"] | None = key(
-        None, "what early stopping watches; null: follows train.metric"
+        None, "the error that early stopping follows; null: follows train.metric"
     )
     objective: Literal["reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror"] | None = (
         key(None, "XGBoost's own loss, in place of `loss`")
@@ -88,7 +91,7 @@ class XGBoost(FlexibleEstimator):
 
     @classmethod
     def predictor_type(cls) -> type[Predictor]:
-        return Boosted
+        return BoostedTrees
 
     @property
     def stops_early(self) -> bool:
@@ -98,40 +101,32 @@ class XGBoost(FlexibleEstimator):
         return self.model_copy(update={"n_estimators": rounds, "early_stopping_rounds": None})
 
     def fit(self, task: Task) -> Fit:
-        xgboost = import_xgboost()
         rounds = self.n_estimators or (2_000 if self.stops_early else 100)
         loss = "squared" if self.objective else self.loss_for(task.metric)
-        begun = task.resumed if isinstance(task.resumed, Boosted) else self._beginning(task, loss)
-        earlier = begun.booster if begun.trees else None
-        if earlier and earlier.num_boosted_rounds() >= rounds:
-            return Fit(_with_trees(begun, earlier[:rounds]))
+        if isinstance(task.warm_start, BoostedTrees):
+            model, earlier = task.warm_start, task.warm_start.booster
+            if earlier.num_boosted_rounds() >= rounds:
+                return Fit(model.with_trees(earlier[:rounds]))
+            rounds -= earlier.num_boosted_rounds()
+        else:
+            model, earlier = self._without_trees(task, loss), None
 
-        settings = self._settings(task)
-        residuals = (task.y - begun.start(task.x)).astype(np.float32)
-        training, *watched = self._matrices(task, begun, residuals, settings)
-        try:
-            booster = xgboost.Booster(settings, [training, *watched], model_file=earlier)
-            curves = self._boost(booster, rounds, training, watched, residuals, loss)
-        except xgboost.core.XGBoostError as error:
-            raise HomeworthError(
-                f"XGBoost refused its settings: {str(error).splitlines()[0]}"
-            ) from error
+        booster, curves = self._boost(task, model, loss, rounds, earlier)
         gains = booster.get_score(importance_type="total_gain")
         importances = np.array([gains.get(f"f{column}", 0.0) for column in range(task.x.shape[1])])
         return Fit(
-            _with_trees(begun, booster),
+            model.with_trees(booster),
             importances=importances / (importances.sum() or 1),
-            curve=curves[0],
-            watched_curves=curves[1:] if watched else None,
-            remarks={"curve_metric": settings["eval_metric"]},
+            training_curve=curves[0],
+            eval_curves=curves[1 : 1 + len(task.eval_sets)] if task.eval_sets else None,
+            curve_metric=self._settings(task)["eval_metric"],
         )
 
-    def _beginning(self, task: Task, loss: Loss) -> Boosted:
+    def _without_trees(self, task: Task, loss: Loss) -> BoostedTrees:
         if self.start == "linear":
-            return Boosted(trees=b"", baseline=fit_baseline(task.x, task.y, loss)[0])
-        return Boosted(
-            trees=b"", constant=np.median(task.y) if loss == "absolute" else task.y.mean()
-        )
+            return BoostedTrees(trees=b"", baseline=Start.fit(task, self, loss).baseline)
+        constant = np.median(task.y) if loss == "absolute" else task.y.mean()
+        return BoostedTrees(trees=b"", constant=constant)
 
     def _settings(self, task: Task) -> dict[str, Any]:
         return {
@@ -144,53 +139,44 @@ class XGBoost(FlexibleEstimator):
             **self.model_dump(exclude=_OWN_SETTINGS, exclude_none=True),
         }
 
-    def _matrices(
-        self, task: Task, begun: Boosted, residuals: np.ndarray, settings: dict[str, Any]
-    ) -> list[Any]:
-        xgboost, threads = import_xgboost(), settings["n_jobs"]
-        if self.tree_method in ("approx", "exact"):
-            training = xgboost.DMatrix(task.x, residuals, nthread=threads)
-        else:
-            training = xgboost.QuantileDMatrix(
-                task.x, residuals, max_bin=self.max_bin, nthread=threads
-            )
-        return [
-            training,
-            *(xgboost.DMatrix(x, y - begun.start(x), nthread=threads) for x, y in task.watched),
-        ]
-
     def _boost(
-        self,
-        booster: Any,
-        rounds: int,
-        training: Any,
-        watched: list[Any],
-        residuals: np.ndarray,
-        loss: Loss,
-    ) -> np.ndarray:
-        """The error after each round: a line for the fit rows, then one for each watched set."""
+        self, task: Task, model: BoostedTrees, loss: Loss, rounds: int, earlier: Any
+    ) -> tuple[Any, np.ndarray]:
+        """The booster, and the error after each round on the training rows and each eval set."""
+        xgboost, settings = import_xgboost(), self._settings(task)
+        threads, y = settings["n_jobs"], (task.y - model.start(task.x)).astype(np.float32)
+        if self.tree_method in ("approx", "exact"):
+            training = xgboost.DMatrix(task.x, y, nthread=threads)
+        else:
+            training = xgboost.QuantileDMatrix(task.x, y, max_bin=self.max_bin, nthread=threads)
+        eval_sets = list(task.eval_sets)
+        if len(eval_sets) > 1:
+            # The callback follows the last set, and it should follow all of them together.
+            xs, ys = zip(*eval_sets, strict=True)
+            eval_sets.append((np.concatenate(xs), np.concatenate(ys)))
+        matrices = [xgboost.DMatrix(x, y - model.start(x), nthread=threads) for x, y in eval_sets]
+        stopping = xgboost.callback.EarlyStopping(rounds=self.early_stopping_rounds, maximize=False)
 
-        def robust_steps(predictions: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
-            misses = predictions - residuals
-            weights = robust_weights(misses, loss)
-            return misses * weights / weights.mean(), weights / weights.mean()
+        def robust_objective(predictions: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
+            """The gradient and hessian of one step of iteratively reweighted least squares."""
+            errors = predictions - y
+            weights = robust_weights(errors, loss)
+            return errors * weights / weights.mean(), weights / weights.mean()
 
-        sets = [(matrix, "rows") for matrix in (training, *watched)]
-        errors: list[list[float]] = []
-        best, best_round = np.inf, 0
-        for number in range(booster.num_boosted_rounds(), rounds):
-            booster.update(training, number, None if loss == "squared" else robust_steps)
-            errors.append(
-                [float(part.rsplit(":", 1)[1]) for part in booster.eval_set(sets).split()[1:]]
+        history: dict[str, dict[str, list[float]]] = {}
+        try:
+            booster = xgboost.train(
+                settings,
+                training,
+                rounds,
+                evals=[(each, f"set{at}") for at, each in enumerate([training, *matrices])],
+                obj=None if loss == "squared" else robust_objective,
+                callbacks=[stopping] if matrices else None,
+                evals_result=history,
+                verbose_eval=False,
+                xgb_model=earlier,
             )
-            if sum(errors[-1][1:]) < best:
-                best, best_round = sum(errors[-1][1:]), number
-            if watched and number - best_round >= (self.early_stopping_rounds or rounds):
-                break
-        return np.array(errors).T
-
-
-def _with_trees(begun: Boosted, booster: Any) -> Boosted:
-    return Boosted(
-        trees=bytes(booster.save_raw("ubj")), constant=begun.constant, baseline=begun.baseline
-    )
+        except xgboost.core.XGBoostError as error:
+            cause = str(error).splitlines()[0]
+            raise HomeworthError(f"XGBoost refused its settings: {cause}") from error
+        return booster, np.array([errors[settings["eval_metric"]] for errors in history.values()])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 from homeworth.params.section import Section, key
 from homeworth.params.sections import Metric, TargetScale
@@ -14,39 +14,52 @@ if TYPE_CHECKING:
     from homeworth.models.predictor import Predictor
     from homeworth.numerics.regression import Loss
 
+# Under `encode.categories: auto`, trees get codes and smooth models get one-hot columns.
 View = Literal["trees", "smooth"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Task:
+    """What to fit: x is (n_rows, n_features) in 32 bits, and y is (n_rows,)."""
+
     x: np.ndarray
     y: np.ndarray
     metric: Metric
     seed: int
     threads: int
-    # Rows to record an error on after each round; nothing is learned from them.
-    watched: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+    # Pairs of x and y to record an error on after each round; nothing is learned from them.
+    eval_sets: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
     # A fit of the same settings that stopped at another round, to cut short or carry on.
-    resumed: Predictor | None = None
+    warm_start: Predictor | None = None
 
 
 @dataclass(frozen=True)
 class Fit:
     predictor: Predictor
-    # One value for each column.
+    # (n_features,)
     coefficients: np.ndarray | None = None
     importances: np.ndarray | None = None
-    # One value for each round; `watched_curves` has a line for each watched set.
-    curve: np.ndarray | None = None
-    watched_curves: np.ndarray | None = None
-    remarks: dict[str, Any] = field(default_factory=dict)
+    # The error after each round: (rounds,) on the training rows, and (eval sets, rounds).
+    training_curve: np.ndarray | None = None
+    eval_curves: np.ndarray | None = None
+    curve_metric: str | None = None
+    # Of an iterative solver: how far it went, and the setting that ended it.
+    steps: int | None = None
+    stopped_by: str | None = None
 
 
 class Estimator(Section):
     view: ClassVar[View] = "smooth"
-    takes_gaps: ClassVar[bool] = False
+    allows_missing: ClassVar[bool] = False
+    # Whether its fit is plain data. Only such a model can win, or be part of the blend.
+    is_storable: ClassVar[bool] = True
 
     target: TargetScale = key("auto", "this model's own train.target")
+
+    @classmethod
+    def at_point(cls, values: dict[str, Any], point: dict[str, Any], path: str) -> Self:
+        """The estimator of an entry under `models`, at one point of its search."""
+        return cls.parse(values | point, path)
 
     @classmethod
     def predictor_type(cls) -> type[Predictor]:

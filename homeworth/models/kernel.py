@@ -1,5 +1,6 @@
 """Kernel ridge regression with a Matérn kernel."""
 
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -7,42 +8,34 @@ from pydantic import Field
 
 from homeworth.archive import Array, require
 from homeworth.models.estimator import Fit, FlexibleEstimator, Task
-from homeworth.models.linear import Plane, fit_baseline
+from homeworth.models.linear import ResidualPredictor, Start
 from homeworth.models.predictor import Predictor
-from homeworth.numerics.blocks import blocks, in_blocks, spread_sample
+from homeworth.numerics.blocks import blocks, spread_sample
 from homeworth.numerics.regression import robust_weights
 from homeworth.params.section import Positive, key
 
-BLOCK_ROWS = 1024
 
+class KernelModel(ResidualPredictor):
+    """f(x) = Σ dual_coefficients[j] · k(x ∘ feature_weights, centres[j])."""
 
-class KernelSum(Predictor):
-    baseline: Plane
-    # Each column's weight in distances, over the length scale.
-    stretch: Array
+    feature_weights: Array
     centres: Array
-    weights: Array
+    dual_coefficients: Array
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
-        assert self.baseline.smoother
-        smoother, centres = self.baseline.smoother, self.centres.astype(float)
+    @cached_property
+    def _precise_centres(self) -> np.ndarray:
+        return self.centres.astype(float)
 
-        def predict_block(rows: slice) -> np.ndarray:
-            smoothed = smoother.transform(x[rows])
-            return (
-                self.baseline.of_smoothed(smoothed)
-                + _matern(smoothed * self.stretch, centres) @ self.weights
-            )
-
-        return in_blocks(predict_block, len(x), 256)
+    def correction(self, scaled: np.ndarray) -> np.ndarray:
+        return matern(scaled * self.feature_weights, self._precise_centres) @ self.dual_coefficients
 
     def check(self, width: int) -> None:
-        self.baseline.check(width)
-        require(self.baseline.smoother and self.stretch.shape == (width,), "the kernel's columns")
+        super().check(width)
+        require(self.feature_weights.shape == (width,), "the kernel's columns")
         require(
-            self.weights.ndim == 1 and self.centres.shape == (len(self.weights), width),
-            "the kernel's centres",
+            self.centres.shape == (*self.dual_coefficients.shape, width), "the kernel's centres"
         )
+        require(self.dual_coefficients.ndim == 1, "the kernel's centres")
 
 
 class Kernel(FlexibleEstimator):
@@ -51,61 +44,76 @@ class Kernel(FlexibleEstimator):
     centres: Annotated[int, Field(ge=1, le=10_000)] = key(
         2_000, "the sales that others are compared with; exact if that is all"
     )
-    length: Positive = key(2.0, "how far likeness reaches, in usual distances between sales")
+    length: Positive = key(2.0, "how far similarity reaches, in usual distances between sales")
     alpha: Positive = key(0.1, "the penalty: higher is smoother")
 
     @classmethod
     def predictor_type(cls) -> type[Predictor]:
-        return KernelSum
+        return KernelModel
 
     def fit(self, task: Task) -> Fit:
         loss = self.loss_for(task.metric)
-        ridge, smoothed = fit_baseline(task.x, task.y, loss)
-        trust = robust_weights(task.y - ridge.of_smoothed(smoothed), loss)
-        baseline = ridge if self.start == "linear" else ridge.flattened(task.y)
-        residuals = task.y - baseline.of_smoothed(smoothed)
-        stretch = _relevance(smoothed, task.y, ridge) / self.length
-        points = smoothed * stretch.astype(np.float32)
+        start = Start.fit(task, self, loss)
+        weights = robust_weights(start.ridge_residuals, loss)
+        relevance = _relevance(start.scaled, task.y, start.ridge.coefficients) / self.length
+        points = start.scaled * relevance.astype(np.float32)
         if len(points) <= self.centres:
-            centres, weights = points, self._exact(points, residuals, trust)
+            centres, dual = points, self._exact(points, start.residuals, weights)
         else:
-            centres = points[
-                np.random.default_rng(task.seed).choice(len(points), self.centres, replace=False)
-            ]
-            weights = self._through_centres(points, centres, residuals, trust)
-        predictor = KernelSum(baseline=baseline, stretch=stretch, centres=centres, weights=weights)
-        return Fit(predictor, importances=stretch**2 / ((stretch**2).sum() or 1))
+            random = np.random.default_rng(task.seed)
+            centres = points[random.choice(len(points), self.centres, replace=False)]
+            dual = self._nystroem(points, centres, start.residuals, weights)
+        model = KernelModel(
+            baseline=start.baseline,
+            feature_weights=relevance,
+            centres=centres,
+            dual_coefficients=dual,
+        )
+        return Fit(model, importances=relevance**2 / ((relevance**2).sum() or 1))
 
-    def _exact(self, points: np.ndarray, residuals: np.ndarray, trust: np.ndarray) -> np.ndarray:
-        matrix = _matern(points.astype(float), points.astype(float))
-        matrix[np.diag_indices_from(matrix)] += self.alpha / trust
-        return _solve(matrix, residuals)
+    def _exact(self, points: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Solve (K + α W⁻¹) a = y."""
+        matrix = matern(points.astype(float), points.astype(float))
+        matrix[np.diag_indices_from(matrix)] += self.alpha / weights
+        return _solve(matrix, y)
 
-    def _through_centres(
-        self, points: np.ndarray, centres: np.ndarray, residuals: np.ndarray, trust: np.ndarray
+    def _nystroem(
+        self, points: np.ndarray, centres: np.ndarray, y: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
-        """The Nyström method: memory depends on the centres, not on the rows."""
-        roots = np.sqrt(trust).astype(np.float32)
-        matrix = self.alpha * _matern(centres.astype(float), centres.astype(float))
-        right = np.zeros(len(centres))
-        # Sums of centred values keep their digits in 32 bits; the centre is added back exactly.
-        usual = _matern(points[spread_sample(len(points), BLOCK_ROWS)], centres).mean(axis=0)
-        totals = np.zeros(len(centres))
-        for rows in blocks(len(points), 4 * BLOCK_ROWS):
-            block = _matern(points[rows], centres)
-            block -= usual
+        """The Nyström method: solve (Kₘₙ W Kₙₘ + α Kₘₘ) a = Kₘₙ W y, in memory of m² for n rows."""
+        roots = np.sqrt(weights).astype(np.float32)
+        matrix = self.alpha * matern(centres.astype(float), centres.astype(float))
+        right, totals = np.zeros(len(centres)), np.zeros(len(centres))
+        # Sums of centred values keep their digits in 32 bits; the mean is added back exactly.
+        mean = matern(points[spread_sample(len(points), 1_024)], centres).mean(axis=0)
+        for rows in blocks(len(points)):
+            block = matern(points[rows], centres)
+            block -= mean
             block *= roots[rows, None]
             matrix += block.T @ block
             totals += roots[rows] @ block
-            right += (roots[rows] * residuals[rows]).astype(np.float32) @ block
-        usual = usual.astype(float)
-        across = np.outer(usual, totals + 0.5 * (roots.astype(float) ** 2).sum() * usual)
+            right += (roots[rows] * y[rows]).astype(np.float32) @ block
+        mean = mean.astype(float)
+        across = np.outer(mean, totals + 0.5 * (roots.astype(float) ** 2).sum() * mean)
         matrix += across
         matrix += across.T
-        return _solve(matrix, right + usual * (roots**2 * residuals).sum())
+        return _solve(matrix, right + mean * (roots**2 * y).sum())
+
+
+def matern(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The Matérn 3/2 kernel of (n, p) against (m, p): (1 + √3 d) exp(−√3 d), as (n, m)."""
+    distance = first @ (-6 * second.T)
+    distance += 3 * (first**2).sum(axis=1)[:, None]
+    distance += 3 * (second**2).sum(axis=1)
+    np.sqrt(np.maximum(distance, 0, out=distance), out=distance)
+    decay = np.exp(-distance)
+    distance += 1
+    distance *= decay
+    return distance
 
 
 def _solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """By Cholesky factors, with as little jitter on the diagonal as will do."""
     from scipy.linalg import cho_factor, cho_solve
 
     jitter = 1e-8 * matrix.diagonal().mean()
@@ -118,23 +126,16 @@ def _solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
             jitter *= 10
 
 
-def _relevance(smoothed: np.ndarray, y: np.ndarray, baseline: Plane) -> np.ndarray:
-    """Column weights under which the usual distance between two sales is one."""
+def _relevance(scaled: np.ndarray, y: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """Feature weights, (p,), under which the usual distance between two sales is one.
+
+    A weight's square is the feature's share of the covariances with y, plus its share of the
+    ridge model's standardised coefficients.
+    """
     sample = spread_sample(len(y), 20_000)
-    x, y = smoothed[sample].astype(float), y[sample] - y[sample].mean()
-    spread = x.std(axis=0)
-    alone = np.abs(y @ x) / (len(y) * np.maximum(spread, 1e-9))
-    beside_others = np.abs(baseline.coefficients) * spread
+    x, y = scaled[sample].astype(float), y[sample] - y[sample].mean()
+    deviation = x.std(axis=0)
+    alone = np.abs(y @ x) / (len(y) * np.maximum(deviation, 1e-9))
+    beside_others = np.abs(coefficients) * deviation
     weights = np.sqrt(alone / (alone.sum() or 1) + beside_others / (beside_others.sum() or 1))
-    return weights / (np.sqrt(2 * ((weights * spread) ** 2).sum()) or 1)
-
-
-def _matern(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    distance = first @ (-6 * second.T)
-    distance += 3 * (first**2).sum(axis=1)[:, None]
-    distance += 3 * (second**2).sum(axis=1)
-    np.sqrt(np.maximum(distance, 0, out=distance), out=distance)
-    decay = np.exp(-distance)
-    distance += 1
-    distance *= decay
-    return distance
+    return weights / (np.sqrt(2 * ((weights * deviation) ** 2).sum()) or 1)

@@ -1,5 +1,7 @@
 """One fitted model with all that it needs to price prepared rows."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,12 +13,12 @@ from homeworth.errors import HomeworthError
 from homeworth.models.estimator import Estimator, Fit, Task, View
 from homeworth.models.predictor import Predictor
 from homeworth.models.registry import estimator_type
-from homeworth.models.target import Target
+from homeworth.models.target import TargetTransformer
 from homeworth.numerics.blocks import spread_sample
 from homeworth.params.sections import Train
 from homeworth.sampling.rows import Rows, Tag
 
-_FOR_ALL: list[Tag] = ["number", "gappy", "place", "date", "flag", "one_hot", "code", "target"]
+_FOR_ALL: list[Tag] = ["number", "nullable", "place", "date", "flag", "one_hot", "code", "target"]
 VIEWS: dict[View, list[Tag]] = {
     "trees": [*_FOR_ALL, "auto_code"],
     "smooth": [*_FOR_ALL, "auto_one_hot"],
@@ -29,9 +31,9 @@ class Member(Stored):
     # The settings that were chosen, the stopping round among them.
     settings: dict[str, Any]
     columns: list[str]
-    # For a kind that takes no gaps, what stands in for those that `impute` left.
+    # For a kind that takes no missing values, what stands in for those that `impute` left.
     fills: Array | None
-    target: Target
+    target: TargetTransformer
     predictor: SerializeAsAny[Predictor]
 
     @field_validator("predictor", mode="before")
@@ -39,11 +41,9 @@ class Member(Stored):
     def _of_its_kind(cls, value: Any, info: ValidationInfo) -> Predictor:
         if isinstance(value, Predictor):
             return value
-        predictor = (
-            estimator_type(info.data["kind"])
-            .predictor_type()
-            .model_validate(value, context=info.context)
-        )
+        kind = estimator_type(info.data["kind"])
+        require(kind.is_storable, "a model's kind and a file of plain data")
+        predictor = kind.predictor_type().model_validate(value, context=info.context)
         predictor.check(len(info.data["columns"]))
         return predictor
 
@@ -52,20 +52,19 @@ class Member(Stored):
         require(self.fills is None or self.fills.shape == (len(self.columns),), "columns and fills")
         return self
 
-    def estimates(self, rows: Rows) -> np.ndarray:
-        return self.target.prices(
-            self.predictor.predict(_matrix(rows, self.columns, self.fills)), rows.facts
-        )
+    def predict(self, rows: Rows) -> np.ndarray:
+        with _naming(self.name):
+            predictions = self.predictor.predict(_matrix(rows, self.columns, self.fills))
+        return self.target.inverse_transform(predictions, rows.meta)
 
-    def smeared(self, factor: float) -> Self:
-        return self.model_copy(
-            update={"target": self.target.model_copy(update={"smearing": factor})}
-        )
+    def with_smearing(self, factor: float) -> Self:
+        target = self.target.model_copy(update={"smearing": factor})
+        return self.model_copy(update={"target": target})
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """All that a fit depends on besides its rows."""
+class Candidate:
+    """One estimator, and all else that its fit depends on besides the rows."""
 
     name: str
     kind: str
@@ -74,45 +73,59 @@ class Recipe:
     seed: int
 
     @classmethod
-    def of(cls, member: Member, train: Train, seed: int) -> "Recipe":
+    def of(cls, member: Member, train: Train, seed: int) -> Self:
         estimator = estimator_type(member.kind).parse(member.settings, f"models.{member.name}")
         return cls(member.name, member.kind, estimator, train, seed)
 
-    def with_rounds(self, rounds: int) -> "Recipe":
+    def with_rounds(self, rounds: int) -> Self:
         return replace(self, estimator=self.estimator.with_rounds(rounds))
 
     def fit(
         self,
         rows: Rows,
         threads: int,
-        watched: tuple[Rows, ...] = (),
-        resumed: Predictor | None = None,
+        eval_sets: Sequence[Rows] = (),
+        warm_start: Predictor | None = None,
     ) -> tuple[Member, Fit]:
         estimator, metric = self.estimator, self.train.metric
         columns = rows.named(*VIEWS[estimator.view])
         if not columns:
             raise HomeworthError(f"models.{self.name} has no column to learn from.")
-        fills = None if estimator.takes_gaps or not rows.named("gappy") else _medians(rows, columns)
-        target = Target.fit(
-            self.train.target if estimator.target == "auto" else estimator.target,
-            metric,
-            rows.facts,
+        needs_fills = rows.named("nullable") and not estimator.allows_missing
+        fills = _medians(rows, columns) if needs_fills else None
+        scale = self.train.target if estimator.target == "auto" else estimator.target
+        target = TargetTransformer.fit(scale, metric, rows.meta)
+        task = Task(
+            x=_matrix(rows, columns, fills),
+            y=target.transform(rows.meta),
+            metric=metric,
+            seed=self.seed,
+            threads=threads,
+            eval_sets=[
+                (_matrix(each, columns, fills), target.transform(each.meta)) for each in eval_sets
+            ],
+            warm_start=warm_start,
         )
-        sets = [(_matrix(each, columns, fills), target.of(each.facts)) for each in (rows, *watched)]
-        try:
-            fit = estimator.fit(Task(*sets[0], metric, self.seed, threads, sets[1:], resumed))
-        except HomeworthError as error:
-            raise HomeworthError(f"models.{self.name}: {error}") from None
+        with _naming(self.name):
+            fit = estimator.fit(task)
         member = Member(
             name=self.name,
             kind=self.kind,
-            settings=estimator.model_dump(exclude_unset=True),
+            settings=estimator.model_dump(exclude_unset=True, by_alias=True),
             columns=columns,
             fills=fills,
             target=target,
             predictor=fit.predictor,
         )
         return member, fit
+
+
+@contextmanager
+def _naming(model: str) -> Iterator[None]:
+    try:
+        yield
+    except HomeworthError as error:
+        raise HomeworthError(f"models.{model}: {error}") from error.__cause__
 
 
 def _matrix(rows: Rows, columns: list[str], fills: np.ndarray | None) -> np.ndarray:

@@ -1,12 +1,15 @@
-"""The model kinds. Adding one takes a module and a line here."""
+"""The model kinds, and the entries under `models`. A new kind takes a module and a line here."""
 
+from dataclasses import dataclass
 from importlib import import_module
 from itertools import product
-from typing import Any
+from math import prod
+from typing import Any, Self
 
 from homeworth import limits
 from homeworth.errors import HomeworthError, did_you_mean
 from homeworth.models.estimator import Estimator
+from homeworth.params.file import Params
 
 KINDS = {
     "linear": "linear.Linear",
@@ -17,6 +20,7 @@ KINDS = {
     "xgboost": "boosting.XGBoost",
     "kernel": "kernel.Kernel",
     "network": "network.Network",
+    "custom": "custom.Custom",
 }
 
 
@@ -25,28 +29,49 @@ def estimator_type(kind: str) -> type[Estimator]:
     return getattr(import_module(f"homeworth.models.{module}"), name)
 
 
-def grid_of(name: str, entry: Any) -> list[tuple[dict[str, Any], Estimator]]:
-    """Each point of an entry under `models`, with its estimator; one without `search`."""
-    path = f"models.{name}"
-    if not isinstance(entry, dict) or "kind" not in entry:
-        raise HomeworthError(f"{path} needs a kind: {' | '.join(KINDS)}.")
-    settings = dict(entry)
-    kind, search = settings.pop("kind"), settings.pop("search", None) or {}
-    if not isinstance(kind, str) or kind not in KINDS:
+@dataclass(frozen=True)
+class ModelEntry:
+    """One entry under `models`: an estimator for each point of its search, or just one."""
+
+    name: str
+    kind: str
+    points: list[dict[str, Any]]
+    estimators: list[Estimator]
+
+    @classmethod
+    def parse(cls, name: str, values: object) -> Self:
+        path = f"models.{name}"
+        if not isinstance(values, dict) or "kind" not in values:
+            raise HomeworthError(f"{path} needs a kind: {' | '.join(KINDS)}.")
+        settings = dict(values)
+        kind, search = settings.pop("kind"), settings.pop("search", None) or {}
+        if not isinstance(kind, str) or kind not in KINDS:
+            raise HomeworthError(
+                f'{path}.kind is "{kind}", which is not known. {did_you_mean(kind, KINDS)}'
+            )
+        points = _grid(search, f"{path}.search")
+        if both := [setting for setting in search if setting in settings]:
+            raise HomeworthError(f"{path}.{both[0]} is both set and searched. Keep one of the two.")
+        estimators = [estimator_type(kind).at_point(settings, point, path) for point in points]
+        return cls(name, kind, points, estimators)
+
+
+def model_entries(params: Params) -> list[ModelEntry]:
+    entries = [ModelEntry.parse(name, params.model(name)) for name in params.model_names()]
+    if not any(entry.estimators[0].is_storable for entry in entries):
         raise HomeworthError(
-            f'{path}.kind is "{kind}", which is not known. {did_you_mean(kind, KINDS)}'
+            "models has only custom entries, which a model file cannot hold. Add another, such "
+            "as `ridge: {kind: ridge}`."
         )
+    return entries
+
+
+def _grid(search: object, path: str) -> list[dict[str, Any]]:
     if not isinstance(search, dict) or not all(
-        isinstance(each, list) and each for each in search.values()
+        isinstance(values, list) and values for values in search.values()
     ):
         raise HomeworthError(
-            f"{path}.search must give a list of values for each setting, such as max_depth: [4, 8]."
+            f"{path} must give a list of values for each setting, such as max_depth: [4, 8]."
         )
-    size, estimator = 1, estimator_type(kind)
-    for setting, values in search.items():
-        if setting in settings:
-            raise HomeworthError(f"{path}.{setting} is both set and searched. Keep one of the two.")
-        size *= len(values)
-        limits.enforce(size, limits.GRID_POINTS, f"{path}.search", "points")
-    points = [dict(zip(search, values, strict=True)) for values in product(*search.values())]
-    return [(point, estimator.parse({**settings, **point}, path)) for point in points]
+    limits.enforce(prod(map(len, search.values())), limits.GRID_POINTS, path, "points")
+    return [dict(zip(search, values, strict=True)) for values in product(*search.values())]

@@ -6,37 +6,37 @@ import numpy as np
 
 from homeworth.archive import Stored
 from homeworth.params.sections import Metric, TargetScale
-from homeworth.sampling.rows import Facts
+from homeworth.sampling.rows import Metadata
 
-# How far outside the prices seen a log model may go, so that exp() stays finite.
-_LOG_REACH = 7.0
+# How far outside the prices seen a log model may go (a factor of 1,100), so that exp() is finite.
+_LOG_MARGIN = 7.0
 
 
-class Target(Stored):
-    """It takes the market index off, then takes logs or z-scores."""
+class TargetTransformer(Stored):
+    """It divides prices by the market index, then takes logs or z-scores."""
 
-    scale: Literal["none", "log", "standard"]
+    kind: Literal["none", "log", "standard"]
     centre: float = 0.0
-    spread: float = 1.0
+    scale: float = 1.0
     log_range: tuple[float, float] = (0.0, 0.0)
-    # The mean of a price is above the exp of its mean log; this factor makes up for it.
+    # The mean of a price is above the exp of its mean log; this smearing factor makes up for it.
     smearing: float = 1.0
 
     @classmethod
-    def fit(cls, scale: TargetScale, metric: Metric, facts: Facts) -> Self:
-        scale = ("standard" if metric == "rmse" else "log") if scale == "auto" else scale
-        if scale == "standard":
-            prices = facts.price / np.exp(facts.offset)
-            return cls(scale=scale, centre=prices.mean(), spread=prices.std() or 1.0)
-        level = facts.level
-        return cls(scale=scale, log_range=(level.min() - _LOG_REACH, level.max() + _LOG_REACH))
+    def fit(cls, kind: TargetScale, metric: Metric, meta: Metadata) -> Self:
+        kind = ("standard" if metric == "rmse" else "log") if kind == "auto" else kind
+        if kind == "standard":
+            prices = meta.price / np.exp(meta.offset)
+            return cls(kind=kind, centre=prices.mean(), scale=prices.std() or 1.0)
+        logs = meta.deflated_log_price
+        return cls(kind=kind, log_range=(logs.min() - _LOG_MARGIN, logs.max() + _LOG_MARGIN))
 
-    def of(self, facts: Facts) -> np.ndarray:
-        if self.scale == "log":
-            return facts.level
-        return (facts.price / np.exp(facts.offset) - self.centre) / self.spread
+    def transform(self, meta: Metadata) -> np.ndarray:
+        if self.kind == "log":
+            return meta.deflated_log_price
+        return (meta.price / np.exp(meta.offset) - self.centre) / self.scale
 
-    def prices(self, predictions: np.ndarray, facts: Facts) -> np.ndarray:
-        if self.scale == "log":
-            return self.smearing * np.exp(np.clip(predictions, *self.log_range) + facts.offset)
-        return (self.centre + self.spread * predictions) * np.exp(facts.offset)
+    def inverse_transform(self, predictions: np.ndarray, meta: Metadata) -> np.ndarray:
+        if self.kind == "log":
+            return self.smearing * np.exp(np.clip(predictions, *self.log_range) + meta.offset)
+        return (self.centre + self.scale * predictions) * np.exp(meta.offset)

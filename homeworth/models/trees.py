@@ -24,7 +24,7 @@ class Trees(Predictor):
     right: Array
     column: Array
     value: Array
-    gaps_go_left: Array
+    missing_go_left: Array
 
     @classmethod
     def of(cls, fitted: list[Any]) -> "Trees":
@@ -42,7 +42,7 @@ class Trees(Predictor):
             right=np.where(is_leaf, LEAF, joined("children_right") + shift).astype(np.int32),
             column=np.where(is_leaf, 0, joined("feature")).astype(np.int16),
             value=np.where(is_leaf, joined("value"), joined("threshold")),
-            gaps_go_left=joined("missing_go_to_left").astype(bool),
+            missing_go_left=joined("missing_go_to_left").astype(bool),
         )
 
     def predict(self, x: np.ndarray) -> np.ndarray:
@@ -55,15 +55,17 @@ class Trees(Predictor):
         while len(walking):
             forks = nodes[walking]
             values = x[walking % len(x), self.column[forks]]
-            go_left = (values <= self.value[forks]) | (np.isnan(values) & self.gaps_go_left[forks])
+            go_left = (values <= self.value[forks]) | (
+                np.isnan(values) & self.missing_go_left[forks]
+            )
             nodes[walking] = children = np.where(go_left, self.left[forks], self.right[forks])
             walking = walking[self.left[children] != LEAF]
         return self.value[nodes].reshape(len(self.roots), len(x)).mean(axis=0)
 
     def check(self, width: int) -> None:
-        require(self.value.shape == self.gaps_go_left.shape == self.left.shape, "the tree nodes")
+        require(self.value.shape == self.missing_go_left.shape == self.left.shape, "the tree nodes")
         require(
-            self.gaps_go_left.dtype == bool and self.roots.dtype.kind == "i", "the tree's types"
+            self.missing_go_left.dtype == bool and self.roots.dtype.kind == "i", "the tree's types"
         )
         require(self.roots.ndim == 1 and len(self.roots), "the trees")
         require(((self.roots >= 0) & (self.roots < len(self.left))).all(), "the tree roots")
@@ -82,7 +84,7 @@ def check_nodes(left: np.ndarray, right: np.ndarray, column: np.ndarray, width: 
 
 class _TreeSettings(Estimator):
     view: ClassVar[View] = "trees"
-    takes_gaps: ClassVar[bool] = True
+    allows_missing: ClassVar[bool] = True
 
     criterion: Literal["squared_error", "absolute_error", "poisson"] = key(
         "squared_error", "what a split reduces"

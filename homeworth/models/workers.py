@@ -1,6 +1,7 @@
 """Where fits run: on this machine's cores, or on a Dask cluster."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -16,6 +17,7 @@ from homeworth.numerics.blocks import cores
 
 T = TypeVar("T")
 ADDRESS_VARIABLE = "DASK_SCHEDULER_ADDRESS"
+# How long a scheduler may take to answer, and to have a worker.
 PATIENCE_SECONDS = 10
 
 
@@ -31,7 +33,10 @@ class Workers:
         """Results in order. `work` gets a job's arguments, then the threads that it may use."""
         threads = max(self.slots // max(count, 1), 1) if self.is_local else 1
         waiting: deque[Future[T]] = deque()
-        with threadpool_limits(threads, user_api="blas"):
+        # Set around the threads, since a filter that each of them set would outlast it.
+        with threadpool_limits(threads, user_api="blas"), warnings.catch_warnings():
+            # A lasso that ran out of iterations says so in its `stopped_by`.
+            warnings.filterwarnings("ignore", "Objective did not converge")
             for job in jobs:
                 waiting.append(self.executor.submit(work, *job, threads))
                 # Jobs hold their rows, so only a few are made ahead.

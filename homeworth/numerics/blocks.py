@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 
+# Large enough to hide NumPy's overhead, and small enough to stay in the processor's cache.
 BLOCK_ROWS = 4096
 
 
@@ -22,11 +23,11 @@ def blocks(count: int, size: int = BLOCK_ROWS) -> list[slice]:
 def in_blocks(
     work: Callable[[slice], np.ndarray], count: int, size: int = BLOCK_ROWS, threads: int = 1
 ) -> np.ndarray:
-    parts = blocks(count, size)
-    if threads == 1 or len(parts) == 1:
-        return np.concatenate([work(part) for part in parts])
+    slices = blocks(count, size)
+    if threads == 1 or len(slices) == 1:
+        return np.concatenate([work(rows) for rows in slices])
     with ThreadPoolExecutor(threads) as pool:
-        return np.concatenate(list(pool.map(work, parts)))
+        return np.concatenate(list(pool.map(work, slices)))
 
 
 def spread_sample(count: int, most: int) -> slice:

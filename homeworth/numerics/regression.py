@@ -1,4 +1,4 @@
-"""Least squares from sums of products, and the weights that make it robust."""
+"""Least squares from the normal equations, and the weights that make it robust."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,18 +8,26 @@ import numpy as np
 from homeworth.numerics.blocks import blocks, spread_sample
 
 Loss = Literal["squared", "huber", "absolute"]
-# Where each loss turns from a parabola to a line, in median absolute residuals.
-_TURNING_POINTS = {"huber": 4.0, "absolute": 0.5}
+# Huber's δ, in median absolute residuals. Four is 2.7 deviations of normal noise, so only wild
+# sales are discounted; a half makes the loss absolute in all but name, and keeps it smooth.
+_HUBER_DELTAS = {"huber": 4.0, "absolute": 0.5}
+# The ridge penalties tried: from next to none, to more than standardised columns ever need.
+PENALTIES = np.logspace(-1, 4, 21)
+# Plain generalised cross-validation undersmooths; counting each degree of freedom 1.4 times is
+# the usual cure.
+GCV_INFLATION = 1.4
+# Relative eigenvalues under this are the rounding noise of 32-bit inputs.
+_RANK_TOLERANCE = 1e-11
 
 
 @dataclass(frozen=True)
-class Moments:
-    """XᵀWX, XᵀWy and yᵀWy: all that a linear fit needs to know of its rows."""
+class NormalEquations:
+    """XᵀWX (p, p), XᵀWy (p,), yᵀWy and n: all that a linear fit needs to know of its rows."""
 
     xx: np.ndarray
     xy: np.ndarray
     yy: float
-    count: float
+    n_rows: float
 
     @classmethod
     def of(
@@ -28,7 +36,8 @@ class Moments:
         y: np.ndarray,
         weights: np.ndarray | None = None,
         centre: np.ndarray | float = 0.0,
-    ) -> "Moments":
+    ) -> "NormalEquations":
+        """From x (n, p), less `centre`, and y (n,)."""
         roots = np.ones(len(y)) if weights is None else np.sqrt(weights)
         xx, xy = np.zeros((x.shape[1],) * 2), np.zeros(x.shape[1])
         for rows in blocks(len(y)):
@@ -37,48 +46,50 @@ class Moments:
             xy += block.T @ (y[rows] * roots[rows])
         return cls(xx, xy, float(((y * roots) ** 2).sum()), len(y))
 
-    def __sub__(self, part: "Moments") -> "Moments":
-        return Moments(
-            self.xx - part.xx, self.xy - part.xy, self.yy - part.yy, self.count - part.count
+    def __sub__(self, some: "NormalEquations") -> "NormalEquations":
+        """The equations without some of their rows."""
+        return NormalEquations(
+            self.xx - some.xx, self.xy - some.xy, self.yy - some.yy, self.n_rows - some.n_rows
         )
 
     def solve(self, penalty: float) -> np.ndarray:
-        """Ridge coefficients. XᵀX may be singular: directions that no row spans get none."""
+        """Ridge coefficients, (XᵀWX + λI)⁺ XᵀWy. Directions that no row spans get none."""
         matrix = self.xx + penalty * np.eye(len(self.xy))
         scale = np.sqrt(np.diag(matrix))
         scale[scale <= 1e-12 * scale.max(initial=0)] = np.inf
         values, vectors = np.linalg.eigh(matrix / np.outer(scale, scale))
-        # The cut-off is above the noise of 32-bit inputs.
-        spanned = values > 1e-11 * values.max(initial=0)
+        spanned = values > _RANK_TOLERANCE * values.max(initial=0)
         vectors = vectors[:, spanned]
         return vectors @ (vectors.T @ (self.xy / scale) / values[spanned]) / scale
 
     def best_penalty(self) -> float:
-        """The ridge penalty with the lowest generalised cross-validation error."""
+        """The ridge penalty λ by generalised cross-validation (GCV).
+
+        It minimises RSS(λ) / (n − 1 − 1.4 df(λ))², where df(λ) = Σ d / (d + λ) over the
+        eigenvalues d of XᵀWX.
+        """
         values, vectors = np.linalg.eigh(self.xx)
-        values, along = np.maximum(values, 0), (vectors.T @ self.xy) ** 2
-        penalties = np.logspace(-1, 4, 21)[:, None]
-        explained = (along * (values + 2 * penalties) / (values + penalties) ** 2).sum(axis=1)
-        # Counting each degree of freedom 1.4 times cures GCV's habit of overfitting.
-        freedom = self.count - 1 - 1.4 * (values / (values + penalties)).sum(axis=1)
-        errors = np.maximum(self.yy - explained, 0) / np.maximum(freedom, 1e-9) ** 2
-        return float(
-            penalties[
-                np.where(freedom > 0, errors, np.inf).argmin() if (freedom > 0).any() else -1, 0
-            ]
-        )
+        values, projections = np.maximum(values, 0), (vectors.T @ self.xy) ** 2
+        shifted = values + PENALTIES[:, None]
+        explained = (projections * (values + 2 * PENALTIES[:, None]) / shifted**2).sum(axis=1)
+        spare = self.n_rows - 1 - GCV_INFLATION * (values / shifted).sum(axis=1)
+        if not (spare > 0).any():
+            return float(PENALTIES[-1])
+        scores = np.maximum(self.yy - explained, 0) / np.maximum(spare, 1e-9) ** 2
+        return float(PENALTIES[np.where(spare > 0, scores, np.inf).argmin()])
 
 
-def turning_point(residuals: np.ndarray, loss: Loss) -> float:
+def huber_delta(residuals: np.ndarray, loss: Loss) -> float:
+    """The size of residual at which the loss turns from a parabola into a line."""
     if loss == "squared":
         return np.inf
     sizes = np.abs(residuals[spread_sample(len(residuals), 2_000)])
-    return _TURNING_POINTS[loss] * float(np.median(sizes) or sizes.mean() or 1)
+    return _HUBER_DELTAS[loss] * float(np.median(sizes) or sizes.mean() or 1)
 
 
 def robust_weights(residuals: np.ndarray, loss: Loss) -> np.ndarray:
-    """Weights under which least squares takes one step towards minimising `loss`."""
-    return 1 / np.maximum(np.abs(residuals) / turning_point(residuals, loss), 1)
+    """The weights of iteratively reweighted least squares (IRLS): min(1, δ / |residual|)."""
+    return 1 / np.maximum(np.abs(residuals) / huber_delta(residuals, loss), 1)
 
 
 def rowwise_dot(matrix: np.ndarray, coefficients: np.ndarray) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Reading params.yaml one section at a time, so that a stage reads only what it declares."""
 
 import re
+from collections.abc import Collection
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +30,21 @@ class Params:
         if not isinstance(values, dict):
             raise HomeworthError(f"{path} must be a set of keys and values.")
         return cls(values)
+
+    @classmethod
+    def partly_given(cls, values: dict[str, Any]) -> "Params":
+        """Sections that are not given get their defaults."""
+        return cls({name: {} for name in TOP_LEVEL} | {"seed": Seed().seed} | values)
+
+    def with_defaults(self, without: Collection[str] = ()) -> dict[str, Any]:
+        """Every key with its value, in the shape of params.yaml."""
+
+        def values_of(name: str) -> Any:
+            if name in SECTIONS:
+                return self.section(SECTIONS[name]).model_dump(by_alias=True)
+            return deepcopy(self.values[name])
+
+        return {name: values_of(name) for name in TOP_LEVEL if name not in without}
 
     def section(self, kind: type[S]) -> S:
         name = kind.__name__.lower()
@@ -59,7 +76,8 @@ class Params:
         for name in TOP_LEVEL:
             if name not in self.values:
                 raise HomeworthError(
-                    f"params.yaml has no `{name}`. Write `{name}: {{}}` for the defaults."
+                    f"params.yaml has no `{name}`. Write `{name}: {{}}` for the defaults, "
+                    "or run `homeworth upgrade`."
                 )
         _ = self.seed
         for kind in SECTIONS.values():

@@ -25,7 +25,9 @@ class Seed(Section):
 
 class KeepRule(Section):
     column: Name = key(..., "the column to test")
-    among: list[Cell | None] | None = key(None, "keep these values; null is a gap", alias="in")
+    among: list[Cell | None] | None = key(
+        None, "keep these values; null is a missing one", alias="in"
+    )
     not_in: list[Cell | None] | None = key(None, "drop these values")
     min: float | str | None = key(None, "keep from this number, or quoted date, on")
     max: float | str | None = key(None, "keep up to this number, or quoted date")
@@ -57,7 +59,7 @@ class Data(Spelling):
         None, "[latitude, longitude], or [x, y]"
     )
     coordinate_units: Units = key("degrees", "degrees | metres | feet")
-    categories: list[Name] = key([], "numbers that are really labels, such as postcodes")
+    categories: list[Name] = key([], "numbers that are really categories, such as postcodes")
     use: Literal["all"] | list[Name] = key("all", "all, or a list of the columns to learn from")
     exclude: list[Name] = key([], "columns never to learn from")
     trust: list[Name] = key([], "columns that look like leaks but are known before the sale")
@@ -110,7 +112,7 @@ class Impute(Section):
     )
     number_constant: float = key(0, "what `constant` puts in a column of numbers")
     category_constant: Name = key("(missing)", "what `constant` puts in a column of categories")
-    flag: bool = key(True, 'add a "was missing" column for each column of numbers with gaps')
+    flag: bool = key(True, 'add a "was missing" column for each column of numbers that lacks some')
     columns: list[ImputeRule] = key([], "exceptions: {column: …, strategy: …, value: …}")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from homeworth.params.file import TOP_LEVEL
 from homeworth.params.sections import SECTIONS, Seed, Spelling
 
 COMMENT_COLUMN = 32
@@ -27,15 +28,15 @@ class Draft:
 
     def set(self, key: str, value: Any) -> None:
         section, name = key.split(".")
-        self.values.setdefault(section, {})[name] = value
+        self.values[section] = (self.values.get(section) or {}) | {name: value}
 
     def text(self) -> str:
-        seed = Seed.by_key()["seed"]
-        parts = [_HEADER, _line(f"seed: {seed.default}", seed.description)]
-        parts += [self.section_text(name) for name in (*SECTIONS, *_INTRODUCTIONS)]
-        return "\n\n".join(parts) + "\n"
+        return "\n\n".join([_HEADER, *map(self.section_text, TOP_LEVEL)]) + "\n"
 
     def section_text(self, section: str) -> str:
+        if section == "seed":
+            seed = Seed.by_key()["seed"]
+            return _line(f"seed: {self.values.get('seed', seed.default)}", seed.description)
         values = self.values.get(section, {})
         if section in _INTRODUCTIONS:
             lines = [_line(f"{section}:{'' if values else ' {}'}", _INTRODUCTIONS[section])]

@@ -1,4 +1,4 @@
-"""Turning categories into numbers, and putting numbers on one scale."""
+"""Turning categories into numbers."""
 
 from typing import Self
 
@@ -9,177 +9,132 @@ from pydantic import model_validator
 from homeworth import limits
 from homeworth.archive import Array, Stored, require
 from homeworth.errors import HomeworthError, listed
-from homeworth.params.sections import Encode
-from homeworth.prepare.cross_fitting import ALL_PARTS, LevelMeans, SoldHomes, deal_parts
-from homeworth.prepare.levels import UNSEEN, Levels
-from homeworth.reading.labels import cell_text, find_column
-from homeworth.sampling.rows import Rows, Tag
-
-_ZERO_OR_ONE = ("flag", "one_hot", "auto_one_hot")
-_LARGEST_SCORE = 1e15
+from homeworth.features.cross_fitting import CategoryMeans
+from homeworth.params.sections import Cell, Encode, Encoding
+from homeworth.reading.text import cell_text, find_column
+from homeworth.sampling.categories import UNKNOWN, Categories
+from homeworth.sampling.rows import NO_INNER_FOLD, Rows, Tag
 
 
-class Coding(Stored):
-    """How one column of categories becomes one or more columns of numbers."""
+class ColumnEncoder(Stored):
+    """One column of categories as codes, as means of the price, or else as one-hot columns."""
 
     column: str
     tag: Tag
-    levels: Levels
-    # For codes: a number for each level, and a last one for gaps and new values.
+    categories: Categories
+    # A number for each category, and a last one for missing and new values.
     codes: Array | None = None
-    means: LevelMeans | None = None
+    means: CategoryMeans | None = None
 
     @model_validator(mode="after")
-    def _covers_every_level(self) -> Self:
-        width = len(self.levels) + 1
-        require(self.codes is None or self.codes.shape == (width,), "levels and codes")
-        require(self.means is None or self.means.means.shape[1] == width, "levels and means")
+    def _covers_every_category(self) -> Self:
+        width = len(self.categories) + 1
+        require(self.codes is None or self.codes.shape == (width,), "categories and codes")
+        require(self.means is None or self.means.means.shape[1] == width, "categories and means")
         return self
 
-    def columns(self, labels: pd.Categorical, parts: np.ndarray) -> dict[str, np.ndarray]:
-        codes = self.levels.codes(labels)
+    @classmethod
+    def ordinal(cls, column: str, categories: Categories) -> Self:
+        codes = np.array([*range(len(categories)), UNKNOWN], dtype=float)
+        return cls(column=column, tag="code", categories=categories, codes=codes)
+
+    def transform(self, rows: Rows) -> dict[str, np.ndarray]:
+        codes = self.categories.codes(rows.columns[self.column])
         if self.means:
-            return {self.column: self.means.lookup(codes, parts)}
+            return {self.column: self.means.lookup(codes, rows.meta.inner_fold)}
         if self.codes is not None:
             return {self.column: self.codes[codes]}
-        indicators = (codes == np.arange(len(self.levels))[:, None]).astype(np.float32)
-        names = [f"{self.column} = {level}" for level in self.levels.names]
+        indicators = codes == np.arange(len(self.categories))[:, None]
+        names = [f"{self.column} = {name}" for name in self.categories.names]
         return dict(zip(names, indicators, strict=True))
 
 
-class Scale(Stored):
-    centre: float
-    spread: float
-    # What replaces a gap; null keeps it, for the models that take gaps.
-    fill: float | None
-
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        values = np.where(np.isfinite(values), values, np.nan if self.fill is None else self.fill)
-        return np.minimum(
-            np.maximum((values - self.centre) / self.spread, -_LARGEST_SCORE), _LARGEST_SCORE
-        )
-
-
 class Encoder(Stored):
-    codings: list[Coding]
-    sold: SoldHomes | None
-    scales: dict[str, Scale]
+    columns: list[ColumnEncoder]
+
+    @classmethod
+    def fit_transform(cls, rows: Rows, settings: Encode) -> tuple[Self, Rows]:
+        orders = {
+            _find_category(name, rows, f"encode.ordered[{number}].columns"): order.order
+            for number, order in enumerate(settings.ordered)
+            for name in order.columns
+        }
+        exceptions = {
+            _find_category(rule.column, rows, f"encode.columns[{number}].column"): rule.strategy
+            for number, rule in enumerate(settings.columns)
+        }
+        encoders, width = [], len(rows.columns)
+        for name in rows.named("category"):
+            if name in orders:
+                encoders.append(_in_given_order(name, rows.columns[name], orders[name]))
+                continue
+            categories = Categories.seen_in(rows.columns[name])
+            strategy = exceptions.get(name) or _strategy(settings, len(categories))
+            if strategy in ("auto", "one_hot"):
+                width += len(categories)
+                subject = f'With "{name}" as one-hot, the table'
+                limits.enforce(width, limits.ENCODED_COLUMNS, subject, "columns")
+            encoders += _fit_column(rows, name, categories, strategy)
+        encoder = cls(columns=encoders)
+        encoded = encoder.transform(rows)
+        if not encoded.columns:
+            raise HomeworthError(
+                "No column is left to learn from. Drop fewer under impute, features and encode."
+            )
+        return encoder, encoded
 
     def transform(self, rows: Rows) -> Rows:
-        parts = self.sold.parts_of(rows.facts) if self.sold else np.full(len(rows), ALL_PARTS)
-        return _scaled(_coded(rows, self.codings, parts), self.scales)
+        encoded = rows.without(rows.named("category"))
+        for encoder in self.columns:
+            encoded = encoded.with_columns(encoder.transform(rows), encoder.tag)
+        return encoded
 
 
-def fit_encoder(settings: Encode, seed: int, rows: Rows) -> tuple[Encoder, Rows]:
-    parts = deal_parts(rows.facts, seed)
-    fitting = rows.fitting()
-    codings = _codings(settings, fitting, parts[rows.facts.fits])
-    coded = _coded(rows, codings, parts)
-    if not coded.columns:
-        raise HomeworthError(
-            "No column is left to learn from. Drop fewer under impute, features and encode."
-        )
-    scales = {
-        name: _scale(coded.columns[name][rows.facts.fits], settings, keeps_gaps=tag == "gappy")
-        for name, tag in coded.tags.items()
-        if tag not in _ZERO_OR_ONE
-    }
-    sold = SoldHomes.of(rows.facts, parts) if any(coding.means for coding in codings) else None
-    return Encoder(codings=codings, sold=sold, scales=scales), _scaled(coded, scales)
+def _strategy(settings: Encode, n_categories: int) -> Encoding:
+    too_many = settings.categories in ("auto", "one_hot") and n_categories > settings.max_one_hot
+    return settings.above_max if too_many else settings.categories
 
 
-def _coded(rows: Rows, codings: list[Coding], parts: np.ndarray) -> Rows:
-    coded = rows.without(rows.named("label"))
-    for coding in codings:
-        coded = coded.with_columns(coding.columns(rows.columns[coding.column], parts), coding.tag)
-    return coded
+def _fit_column(
+    rows: Rows, name: str, categories: Categories, strategy: Encoding
+) -> list[ColumnEncoder]:
+    if strategy == "drop":
+        return []
+    if strategy == "one_hot":
+        return [ColumnEncoder(column=name, tag="one_hot", categories=categories)]
+    if strategy == "ordinal":
+        return [ColumnEncoder.ordinal(name, categories)]
+    means = CategoryMeans.fit(
+        categories.codes(rows.columns[name]),
+        len(categories),
+        rows.meta.deflated_log_price,
+        rows.meta.inner_fold,
+    )
+    if strategy == "target":
+        return [ColumnEncoder(column=name, tag="target", categories=categories, means=means)]
+    # Codes in order of price let a tree part cheap from dear in one split.
+    ranks = means.means[NO_INNER_FOLD].argsort(kind="stable").argsort().astype(float)
+    return [
+        ColumnEncoder(column=name, tag="auto_one_hot", categories=categories),
+        ColumnEncoder(column=name, tag="auto_code", categories=categories, codes=ranks),
+    ]
 
 
-def _scaled(rows: Rows, scales: dict[str, Scale]) -> Rows:
-    scaled = {name: scale.apply(rows.columns[name]) for name, scale in scales.items()}
-    return Rows({**rows.columns, **scaled}, rows.tags, rows.facts)
-
-
-def _scale(values: np.ndarray, settings: Encode, keeps_gaps: bool) -> Scale:
-    finite = np.isfinite(values)
-    known = values[finite] if finite.any() else np.zeros(1)
-    median = float(np.median(known))
-    filled = known if keeps_gaps else np.where(finite, values, median)
-    centre, spread = 0.0, 1.0
-    if settings.scale == "standard":
-        centre, spread = filled.mean(), filled.std()
-    elif settings.scale == "robust":
-        centre, spread = median, np.ptp(np.quantile(filled, [0.25, 0.75]))
-    # Rounding leaves a constant column with a tiny spread, which must not be blown up.
-    spread = spread if spread > 1e-12 * abs(centre) else 1.0
-    return Scale(centre=centre, spread=spread, fill=None if keeps_gaps else median)
-
-
-def _codings(settings: Encode, rows: Rows, parts: np.ndarray) -> list[Coding]:
-    orders = {
-        _category(name, rows, f"encode.ordered[{number}].columns"): order.order
-        for number, order in enumerate(settings.ordered)
-        for name in order.columns
-    }
-    chosen = {
-        _category(rule.column, rows, f"encode.columns[{number}].column"): rule.strategy
-        for number, rule in enumerate(settings.columns)
-    }
-    level, codings, width = rows.facts.level, [], len(rows.columns)
-    for name in rows.named("label"):
-        if name in orders:
-            codings.append(_in_given_order(name, rows.columns[name], orders[name]))
-            continue
-        levels = Levels.seen_in(rows.columns[name])
-        strategy = chosen.get(name, settings.categories)
-        if (
-            name not in chosen
-            and strategy in ("auto", "one_hot")
-            and len(levels) > settings.max_one_hot
-        ):
-            strategy = settings.above_max
-        if strategy in ("auto", "one_hot"):
-            width += len(levels)
-            limits.enforce(
-                width, limits.ENCODED_COLUMNS, f'With "{name}" as one-hot, the table', "columns"
-            )
-            codings.append(
-                Coding(
-                    column=name,
-                    tag="auto_one_hot" if strategy == "auto" else "one_hot",
-                    levels=levels,
-                )
-            )
-        if strategy == "ordinal":
-            codes = np.array([*range(len(levels)), UNSEEN], dtype=float)
-            codings.append(Coding(column=name, tag="code", levels=levels, codes=codes))
-        if strategy in ("auto", "target"):
-            means = LevelMeans.fit(levels.codes(rows.columns[name]), len(levels), level, parts)
-            if strategy == "target":
-                codings.append(Coding(column=name, tag="target", levels=levels, means=means))
-            else:
-                # Codes in order of price let a tree part cheap from dear in one split.
-                ranks = means.means[ALL_PARTS].argsort(kind="stable").argsort().astype(float)
-                codings.append(Coding(column=name, tag="auto_code", levels=levels, codes=ranks))
-    return codings
-
-
-def _category(name: str, rows: Rows, setting: str) -> str:
+def _find_category(name: str, rows: Rows, setting: str) -> str:
     found = find_column(name, rows.tags, setting)
-    if rows.tags[found] != "label":
+    if rows.tags[found] != "category":
         raise HomeworthError(
             f'{setting}: "{found}" holds numbers. List it under data.categories first.'
         )
     return found
 
 
-def _in_given_order(name: str, labels: pd.Categorical, order: list) -> Coding:
-    """A value outside the order, such as a gap's filler, ranks below all of it."""
-    levels = Levels(names=[cell_text(value) for value in order])
-    if (levels.codes(labels) == UNSEEN).all() and len(seen := Levels.seen_in(labels)) > 1:
+def _in_given_order(name: str, values: pd.Categorical, order: list[Cell]) -> ColumnEncoder:
+    """A value outside the order, such as the fill of missing ones, ranks below all of it."""
+    categories, seen = Categories(names=list(map(cell_text, order))), Categories.seen_in(values)
+    if (categories.codes(values) == UNKNOWN).all() and len(seen) > 1:
         raise HomeworthError(
             f'encode.ordered: "{name}" holds none of the values in its order, '
             f"but {listed(seen.names)}."
         )
-    codes = np.array([*range(len(levels)), UNSEEN], dtype=float)
-    return Coding(column=name, tag="code", levels=levels, codes=codes)
+    return ColumnEncoder.ordinal(name, categories)

@@ -1,6 +1,6 @@
-"""Filling gaps."""
+"""Filling in missing values."""
 
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -8,68 +8,80 @@ import pandas as pd
 from homeworth.archive import Stored
 from homeworth.errors import HomeworthError
 from homeworth.params.sections import Impute, ImputeRule
-from homeworth.prepare.levels import Levels
-from homeworth.reading.labels import cell_text, find_column
+from homeworth.reading.text import cell_text, find_column
+from homeworth.sampling.categories import UNKNOWN, Categories
 from homeworth.sampling.rows import Rows
+
+# No model can be fitted on fewer rows.
+MIN_ROWS = 5
 
 
 class Imputer(Stored):
+    # The fill of each column.
     numbers: dict[str, float]
-    labels: dict[str, str]
+    categories: dict[str, str]
+    # Columns that get a missing indicator, that are dropped, and that keep their missing values.
     flagged: list[str]
     dropped: list[str]
     left: list[str]
 
+    @classmethod
+    def fit_transform(cls, rows: Rows, settings: Impute) -> tuple[Self, Rows]:
+        rules = _rules_by_column(settings, rows)
+        rows = _without_incomplete(rows, rules)
+        numbers, categories, flagged, dropped, left = {}, {}, [], [], []
+        for name, rule in rules.items():
+            missing = pd.isna(rows.columns[name])
+            known = rows.columns[name][~missing]
+            if rule.strategy == "drop_column" and missing.any():
+                dropped.append(name)
+            elif rows.tags[name] == "category":
+                if rule.strategy != "leave":
+                    categories[name] = _category_fill(rule, known, settings)
+            else:
+                if rule.strategy == "leave":
+                    left.append(name)
+                else:
+                    numbers[name] = _number_fill(rule, known, settings)
+                if settings.flag and missing.any():
+                    flagged.append(name)
+        imputer = cls(
+            numbers=numbers, categories=categories, flagged=flagged, dropped=dropped, left=left
+        )
+        return imputer, imputer.transform(rows)
+
     def transform(self, rows: Rows) -> Rows:
         columns, tags = dict(rows.columns), dict(rows.tags)
         for name, number in self.numbers.items():
-            columns[name] = np.where(np.isnan(columns[name]), number, columns[name])
-        for name, label in self.labels.items():
-            columns[name] = _filled_labels(columns[name], label)
+            if (missing := np.isnan(columns[name])).any():
+                columns[name] = np.where(missing, number, columns[name])
+        for name, category in self.categories.items():
+            columns[name] = _filled(columns[name], category)
         for name in self.left:
-            tags[name] = "gappy"
+            tags[name] = "nullable"
         flags = {f"{name} was missing": np.isnan(rows.columns[name]) * 1.0 for name in self.flagged}
-        return Rows(columns, tags, rows.facts).without(self.dropped).with_columns(flags, "flag")
+        return Rows(columns, tags, rows.meta).without(self.dropped).with_columns(flags, "flag")
 
 
-def fit_imputer(settings: Impute, rows: Rows) -> tuple[Imputer, Rows]:
-    rules = _rules_by_column(settings, rows)
-    gaps = {name: pd.isna(rows.columns[name]) for name in rules}
-    complete = rows.facts.fits.copy()
-    for name in (name for name, rule in rules.items() if rule.strategy == "drop_rows"):
-        complete &= ~gaps[name]
-    if complete.sum() < min(5, len(rows)):
+def _without_incomplete(rows: Rows, rules: dict[str, ImputeRule]) -> Rows:
+    needed = [name for name, rule in rules.items() if rule.strategy == "drop_rows"]
+    if not needed:
+        return rows
+    complete = np.logical_and.reduce([pd.notna(rows.columns[name]) for name in needed])
+    if complete.sum() < min(MIN_ROWS, len(rows)):
         raise HomeworthError(
             f"impute: drop_rows leaves {complete.sum()} of {len(rows):,} training rows. Use it for "
-            "single columns under impute.columns, or exclude the columns that are mostly gaps."
+            "single columns under impute.columns, or exclude the columns that are mostly missing."
         )
-    found: dict[str, Any] = {"numbers": {}, "labels": {}, "flagged": [], "dropped": [], "left": []}
-    for name, rule in rules.items():
-        has_gaps = gaps[name][complete].any()
-        known = rows.columns[name][complete & ~gaps[name]]
-        if rule.strategy == "drop_column" and has_gaps:
-            found["dropped"].append(name)
-        elif rows.tags[name] == "label":
-            if rule.strategy != "leave":
-                found["labels"][name] = _label_fill(rule, known, settings)
-        else:
-            if rule.strategy == "leave":
-                found["left"].append(name)
-            else:
-                found["numbers"][name] = _number_fill(rule, known, settings)
-            if settings.flag and has_gaps:
-                found["flagged"].append(name)
-    imputer = Imputer(**found)
-    return imputer, imputer.transform(rows).with_facts(fits=complete)
+    return rows.take(complete)
 
 
 def _rules_by_column(settings: Impute, rows: Rows) -> dict[str, ImputeRule]:
+    strategies = {"number": settings.numbers, "category": settings.categories}
     rules = {
-        name: ImputeRule(
-            column=name, strategy=settings.categories if tag == "label" else settings.numbers
-        )
+        name: ImputeRule(column=name, strategy=strategies[tag])
         for name, tag in rows.tags.items()
-        if tag in ("number", "label")
+        if tag in strategies
     }
     for number, rule in enumerate(settings.columns):
         setting = f"impute.columns[{number}]"
@@ -78,7 +90,7 @@ def _rules_by_column(settings: Impute, rows: Rows) -> dict[str, ImputeRule]:
             raise HomeworthError(
                 f'{setting}: "{name}" is a date or a coordinate, which is never filled in.'
             )
-        if rows.tags[name] == "label" and rule.strategy in ("mean", "median"):
+        if rows.tags[name] == "category" and rule.strategy in ("mean", "median"):
             raise HomeworthError(
                 f'{setting}: "{name}" holds categories, which have no {rule.strategy}.'
             )
@@ -100,20 +112,20 @@ def _number_fill(rule: ImputeRule, known: np.ndarray, settings: Impute) -> float
     return float(known.mean() if rule.strategy == "mean" else np.median(known))
 
 
-def _label_fill(rule: ImputeRule, known: pd.Categorical, settings: Impute) -> str:
+def _category_fill(rule: ImputeRule, known: pd.Categorical, settings: Impute) -> str:
     if rule.strategy == "constant" or not len(known):
         return settings.category_constant if rule.value is None else cell_text(rule.value)
-    levels = Levels.seen_in(known)
-    return levels.names[np.bincount(levels.codes(known)).argmax()]
+    categories = Categories.seen_in(known)
+    return categories.names[np.bincount(categories.codes(known)).argmax()]
 
 
-def _filled_labels(labels: pd.Categorical, fill: str) -> pd.Categorical:
-    gaps = labels.codes < 0
-    if not gaps.any():
-        return labels
-    names = labels.categories.tolist()
-    code = Levels(names=names).code_of(fill)
-    if code < 0:
+def _filled(values: pd.Categorical, fill: str) -> pd.Categorical:
+    missing = values.codes < 0
+    if not missing.any():
+        return values
+    names = values.categories.tolist()
+    code = Categories(names=names).code_of(fill)
+    if code == UNKNOWN:
         code, names = len(names), [*names, fill]
-    codes = np.where(gaps, code, labels.codes.astype(np.int32))
+    codes = np.where(missing, code, values.codes.astype(np.int32))
     return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)

@@ -14,6 +14,8 @@ from homeworth.console import log
 from homeworth.errors import HomeworthError
 from homeworth.files import read_json, write_json, write_text
 from homeworth.fingerprint import fingerprint, text_hash
+from homeworth.params.file import TOP_LEVEL, Params
+from homeworth.params.writing import Draft
 
 RECORD = "homeworth.lock"
 # These show single sales or name categories, which in a user's project must stay out of git.
@@ -28,8 +30,8 @@ def scaffold() -> Path:
 
 def install_pipeline(project: Path) -> None:
     files = {
-        f"stages/{stage.name}": stage.read_text(encoding="utf-8")
-        for stage in sorted((scaffold() / "stages").glob("*.py"))
+        path.relative_to(scaffold()).as_posix(): path.read_text(encoding="utf-8")
+        for path in sorted((scaffold() / "stages").rglob("*.py"))
     }
     files["dvc.yaml"] = _project_stages()
     for name, text in files.items():
@@ -59,28 +61,33 @@ def upgrade(project: Path) -> None:
             shutil.move(path, backup)
             log.info(f"{name} had been edited. That version is now {backup.name}.")
     install_pipeline(project)
+    _add_missing_sections(project / "params.yaml")
     log.info(
         f"dvc.yaml and stages/ now match homeworth {__version__}. Run `dvc repro`, then commit."
     )
 
 
+def _add_missing_sections(path: Path) -> None:
+    """DVC looks for every section. They are appended, so the user's own lines stay as they are."""
+    present = Params.read(path).values
+    if missing := [name for name in TOP_LEVEL if name not in present]:
+        sections = [Draft().section_text(name) for name in missing]
+        write_text(path, "\n\n".join([path.read_text(encoding="utf-8").rstrip(), *sections]) + "\n")
+        log.info(f"params.yaml now has {', '.join(missing)}, with the defaults.")
+
+
 def _project_stages() -> str:
-    """The checkout's dvc.yaml, with one dependency in place of the library's modules."""
-    yaml = YAML(typ="safe", pure=True)
+    """The checkout's dvc.yaml, with the library's fingerprint in place of its code."""
+    yaml, stream = YAML(), io.StringIO()
+    yaml.preserve_quotes, yaml.width = True, 100
+    yaml.indent(sequence=4, offset=2)
     pipeline = yaml.load((scaffold() / "dvc.yaml").read_text(encoding="utf-8"))
     for entry in pipeline["stages"].values():
         stage = entry.get("do", entry)
-        stage["deps"] = [
-            RECORD,
-            *(dep for dep in stage["deps"] if not dep.startswith("homeworth/")),
-        ]
+        stage["deps"][stage["deps"].index("homeworth")] = RECORD
         for plot in [plot for plot in stage.get("plots", []) if next(iter(plot)) in PRIVATE_PLOTS]:
             stage["plots"].remove(plot)
             stage["outs"].append(next(iter(plot)))
-    stream = io.StringIO()
-    yaml.default_flow_style = False
-    yaml.indent(sequence=4, offset=2)
-    yaml.representer.sort_base_mapping_type_on_output = False
     yaml.dump(pipeline, stream)
     return "# Written by homeworth; `homeworth upgrade` replaces it.\n" + stream.getvalue()
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
-from homeworth.reading.labels import GAP_WORDS, distinct_cells, fold
+from homeworth.reading.text import MISSING_WORDS, distinct_cells, normalise
 
 DAYS_PER_YEAR = 365.25
 _EPOCH = datetime.date(1970, 1, 1)
@@ -56,10 +56,10 @@ def scan_dates(cells: pd.Series, bare_numbers: bool) -> DateCells:
     if pd.api.types.is_datetime64_dtype(cells.dtype):
         cells = cells.dt.normalize()
     places, texts = distinct_cells(cells)
-    folded = [_TIME.sub("", fold(text)) for text in [*texts, ""]]
-    readings = {text: _read_date(text, bare_numbers) for text in set(folded)}
-    by_day, by_month = np.array([readings[text] for text in folded]).T
-    words = np.array(["" if text in GAP_WORDS else text for text in folded], dtype=object)
+    normalised = [_TIME.sub("", normalise(text)) for text in [*texts, ""]]
+    readings = {text: _read_date(text, bare_numbers) for text in set(normalised)}
+    by_day, by_month = np.array([readings[text] for text in normalised]).T
+    words = np.array(["" if text in MISSING_WORDS else text for text in normalised], dtype=object)
     return DateCells(places, by_day, by_month, words)
 
 
@@ -78,6 +78,10 @@ def as_datetimes(days: np.ndarray) -> np.ndarray:
 
 def as_days(datetimes: pd.Series) -> np.ndarray:
     return (datetimes.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+
+
+def as_years(days: np.ndarray) -> np.ndarray:
+    return 1970 + days / DAYS_PER_YEAR
 
 
 def day_text(day: float) -> str:

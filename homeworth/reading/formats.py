@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from homeworth import limits
 from homeworth.errors import HomeworthError, did_you_mean, listed
+from homeworth.files import open_parquet
 from homeworth.params.sections import Spelling
 from homeworth.reading.header import (
     SEARCHED_LINES,
@@ -24,8 +24,8 @@ from homeworth.reading.header import (
     table_below,
     wanted_names,
 )
-from homeworth.reading.labels import cell_text, match_name
 from homeworth.reading.sheet import Sheet
+from homeworth.reading.text import cell_text, match_name
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -80,8 +80,7 @@ def _check_size(path: Path, rows: int, columns: int) -> None:
 
 
 def _read_parquet(path: Path, spelling: Spelling) -> Sheet:
-    with path.open("rb") as stream:
-        file = pq.ParquetFile(stream)
+    with open_parquet(path) as file:
         about = file.metadata
         _check_size(path, about.num_rows, about.num_columns)
         unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
@@ -140,7 +139,7 @@ def _candidate_sheets(path: Path, names: list[str], chosen: str | None) -> list[
 
 def _read_delimited(path: Path, spelling: Spelling, wanted: Collection[str]) -> Sheet:
     text = _read_text(path, spelling.encoding).lstrip("\ufeff").rstrip("\x1a\0")
-    top = text[:1_000_000]
+    top = text[: csv.field_size_limit() - 1]
     if not top.strip():
         return Sheet(path.name, pd.DataFrame())
     if "\0" in top:
@@ -196,7 +195,6 @@ def _read_text(path: Path, encoding: str | None) -> str:
 
 
 def _first_lines(top: str, separator: str) -> list[list[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), len(top)))
     lines = csv.reader(io.StringIO(top, newline=""), delimiter=separator, skipinitialspace=True)
     return list(islice(lines, SEARCHED_LINES))
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from homeworth.reading.labels import name_key, tidy, unused_name
+from homeworth.reading.text import name_key, tidy, unused_name
 
 SEARCHED_LINES = 100
 _UNNAMED = re.compile(r"|unnamed: ?\d+|__index_level_\d+__", re.IGNORECASE)

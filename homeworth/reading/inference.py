@@ -11,10 +11,10 @@ from homeworth.errors import HomeworthError
 from homeworth.params.sections import Data
 from homeworth.reading.dates import scan_dates
 from homeworth.reading.header import was_unnamed
-from homeworth.reading.labels import label_key, read_labels, words_of
 from homeworth.reading.numbers import YES_NO, is_placeholder, scan_numbers
 from homeworth.reading.schema import Column, Schema
 from homeworth.reading.table import Table
+from homeworth.reading.text import category_key, read_categories, words_of
 
 SAMPLE_ROWS = 10_000
 MOSTLY = 0.9
@@ -25,7 +25,7 @@ DATE_WORDS = {"date", "datum", "data", "fecha", "day", "saledate", "dt", "日期
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns that params.yaml gives a part to, under the names that the table has."""
+    """The columns that params.yaml gives a role to, under the names that the table has."""
 
     target: str
     ids: list[str]
@@ -33,7 +33,7 @@ class Roles:
     coordinates: list[str]
     categories: list[str]
     trusted: list[str]
-    traits: list[str]
+    features: list[str]
 
     @classmethod
     def find(cls, table: Table, data: Data) -> "Roles":
@@ -60,26 +60,26 @@ class Roles:
                     "Set that key to null to do without it."
                 )
         used = table.names if data.use == "all" else each(data.use, "use")
-        traits = [name for name in used if name not in special and name not in excluded]
+        features = [name for name in used if name not in special and name not in excluded]
         categories, trusted = each(data.categories, "categories"), each(data.trust, "trust")
-        return cls(target, ids, date, coordinates, categories, trusted, traits)
+        return cls(target, ids, date, coordinates, categories, trusted, features)
 
 
 def infer_schema(
     table: Table, roles: Roles, data: Data, training: np.ndarray
 ) -> tuple[Schema, dict[str, str]]:
     """The schema, and the reason for each column that is set aside."""
-    traits, set_aside = [], {}
-    for name in roles.traits:
+    features, set_aside = [], {}
+    for name in roles.features:
         declared = name in roles.categories
         column = (
-            Column(name=name, kind="label") if declared else infer_column(table, name, training)
+            Column(name=name, kind="category") if declared else infer_column(table, name, training)
         )
         if reason := _why_useless(column, pd.Series(column.read(table)[0][training]), declared):
             set_aside[name] = reason
         else:
-            traits.append(column)
-    if not (traits or roles.coordinates or roles.date):
+            features.append(column)
+    if not (features or roles.coordinates or roles.date):
         raise HomeworthError(f"{table.title} has no column to learn from besides the price.")
     first = table.sheets[0]
     schema = Schema(
@@ -89,7 +89,7 @@ def infer_schema(
         date=date_column(table, roles.date) if roles.date else None,
         coordinates=[number_column(table, name) for name in roles.coordinates],
         units=data.coordinate_units,
-        traits=traits,
+        features=features,
         separator=first.separator,
         decimal=data.decimal or first.decimal,
     )
@@ -107,7 +107,7 @@ def infer_column(table: Table, name: str, rows: np.ndarray | None = None) -> Col
     unit = _usual_unit(scan.units, counts * np.isfinite(scan.by_point))
     readable = np.isfinite(scan.by_point) & ((scan.units == "") | (scan.units == unit))
     words = {word for word in scan.words[scan.words != ""] if not is_placeholder(word)}
-    answers = {label_key(word) for word in words}
+    answers = {category_key(word) for word in words}
     if answers and answers <= set(YES_NO) and set(scan.by_point[readable]) <= {0, 1}:
         return Column(name=name, kind="yes_no")
     stray = np.array([word in words for word in scan.words], dtype=bool)
@@ -117,7 +117,7 @@ def infer_column(table: Table, name: str, rows: np.ndarray | None = None) -> Col
         values = len(np.unique(scan.by_point[readable]))
         if _is_numeric(share, values, words, stray.sum(), unit):
             return Column(name=name, kind="number", unit=unit)
-    return Column(name=name, kind="label")
+    return Column(name=name, kind="category")
 
 
 def number_column(table: Table, name: str) -> Column:
@@ -159,7 +159,7 @@ def _is_numeric(share: float, values: int, words: set[str], strays: int, unit: s
     only_words = strays == len(words) and not any(re.search(r"\d", word) for word in words)
     if values > FEW_VALUES:
         return share >= MOSTLY or (only_words and strays <= 5)
-    # Among few values, "2A" or "3 ROOM" beside "EXECUTIVE" mean that all of them are labels.
+    # Among few values, "2A" or "3 ROOM" beside "EXECUTIVE" mean that all of them are categories.
     return share >= 0.99 or (only_words and not unit and strays <= 2 and share >= 0.6)
 
 
@@ -186,7 +186,7 @@ def _why_useless(column: Column, values: pd.Series, declared: bool) -> str | Non
         return "empty"
     if distinct == 1 and filled == len(values):
         return "constant"
-    if column.kind == "label" and not declared and distinct > max(FREE_TEXT_SHARE * filled, 20):
+    if column.kind == "category" and not declared and distinct > max(FREE_TEXT_SHARE * filled, 20):
         return "free text"
     if column.kind == "number" and was_unnamed(column.name) and counts_rows(values.to_numpy()):
         return "row counter"
@@ -197,7 +197,9 @@ def _home_key(table: Table, ids: list[str], training: np.ndarray) -> list[str]:
     """Of a parcel's number and a sale's, the parcel's is the one that resales repeat."""
     if len(ids) < 2:
         return ids
-    labels: dict[str, Any] = {name: read_labels(table.cells(name).iloc[training]) for name in ids}
-    counts = {name: len(values.categories) for name, values in labels.items()}
+    values: dict[str, Any] = {
+        name: read_categories(table.cells(name).iloc[training]) for name in ids
+    }
+    counts = {name: len(each.categories) for name, each in values.items()}
     single = [name for name in ids if counts[name] > 0.5 * len(training)]
     return [min(single, key=counts.__getitem__)] if single else ids

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from homeworth.params.sections import DecimalMark
-from homeworth.reading.labels import GAP_WORDS, cell_text, fold
+from homeworth.reading.text import MISSING_WORDS, cell_text, normalise
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _TWO_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -30,7 +30,7 @@ _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}|\d*")
 _MULTIPLES = {"k": 1e3, "m": 1e6, "mn": 1e6, "mln": 1e6, "million": 1e6}
 _PLACEHOLDER = re.compile(r"[\W_]*|none|unknown|missing|[-+]?inf(inity)?|#\w+[!?]|#div/0!")
 # Squares of larger values overflow the 32-bit floats that models work in.
-_LARGEST = 1e18
+LARGEST = 1e18
 YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 
 
@@ -55,7 +55,7 @@ class NumberCells:
     by_comma: np.ndarray
     units: np.ndarray
     marks: np.ndarray
-    # The text of each cell that is neither a gap nor a number, and otherwise "".
+    # The text of each cell that is neither missing nor a number, and otherwise "".
     words: np.ndarray
 
     @cached_property
@@ -74,7 +74,7 @@ def scan_numbers(cells: pd.Series) -> NumberCells:
         values = cells.to_numpy(dtype=float, na_value=np.nan)
         blank = np.full(len(values), "", dtype=object)
         words = blank.copy()
-        words[np.abs(values) > _LARGEST] = "inf"
+        words[np.abs(values) > LARGEST] = "inf"
         values = np.where(words == "", values, np.nan)
         return NumberCells(np.arange(len(values)), values, values, blank, blank, words)
     if not isinstance(cells.dtype, pd.StringDtype):
@@ -98,18 +98,18 @@ def _scan_distinct(places: np.ndarray, texts: pa.Array) -> NumberCells:
     by_comma = by_point.copy()
     units, marks, words = (np.full(len(texts), "", dtype=object) for _ in range(3))
     marks[plain & matches(r"\.")] = "."
-    others = np.flatnonzero(~(np.abs(by_point) <= _LARGEST))
+    others = np.flatnonzero(~(np.abs(by_point) <= LARGEST))
     for place, text in zip(others, texts.take(others).to_pylist(), strict=True):
-        folded = fold(text)
-        reading = read_number(folded)
+        normalised = normalise(text)
+        reading = read_number(normalised)
         by_point[place], by_comma[place], units[place], marks[place] = reading
-        if reading is _UNREADABLE and folded not in GAP_WORDS:
-            words[place] = folded
+        if reading is _UNREADABLE and normalised not in MISSING_WORDS:
+            words[place] = normalised
     return NumberCells(places, by_point, by_comma, units, marks, words)
 
 
-def read_number(folded: str) -> Reading:
-    bare, is_money = _MONEY.subn("", folded)
+def read_number(normalised: str) -> Reading:
+    bare, is_money = _MONEY.subn("", normalised)
     # Accountants write a zero amount as a dash.
     cell = _CELL.fullmatch("0" if is_money and bare.strip() == "-" else bare.strip())
     if not cell:
@@ -125,7 +125,7 @@ def read_number(folded: str) -> Reading:
         factor, unit = factor * _MULTIPLES[unit], ""
     point = factor * sum(end.point for end in ends) / len(ends)
     comma = factor * sum(end.comma for end in ends) / len(ends)
-    return Reading(point, comma, unit, ends[0].mark) if abs(point) <= _LARGEST else _UNREADABLE
+    return Reading(point, comma, unit, ends[0].mark) if abs(point) <= LARGEST else _UNREADABLE
 
 
 def _read_digits(digits: str, is_money: bool) -> Reading:
@@ -149,5 +149,5 @@ def _with_point(digits: str) -> float:
 
 
 def is_placeholder(word: str) -> bool:
-    """Whether a word stands for no value, as `?` and `-` do, rather than for a label."""
+    """Whether a word stands for no value, as `?` and `-` do, rather than for a category."""
     return bool(_PLACEHOLDER.fullmatch(word))

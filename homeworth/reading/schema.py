@@ -9,9 +9,9 @@ import pandas as pd
 from homeworth.archive import Stored
 from homeworth.errors import HomeworthError, listed
 from homeworth.params.sections import DecimalMark, Units
-from homeworth.reading.dates import as_datetimes
-from homeworth.reading.labels import distinct_cells, match_name, read_labels
+from homeworth.reading.dates import as_datetimes, as_days, as_years
 from homeworth.reading.table import Table
+from homeworth.reading.text import distinct_cells, match_name, read_categories
 
 EARTH_RADIUS_KM = 6371.0
 _KM_PER_UNIT = {"metres": 0.001, "feet": 0.0003048}
@@ -19,7 +19,7 @@ _KM_PER_UNIT = {"metres": 0.001, "feet": 0.0003048}
 
 class Column(Stored):
     name: str
-    kind: Literal["number", "yes_no", "label", "date"]
+    kind: Literal["number", "yes_no", "category", "date"]
     unit: str = ""
     day_first: bool | None = None
 
@@ -34,12 +34,18 @@ class Column(Stored):
             case "date":
                 days, unreadable = table.dates(name, self.day_first)
                 return as_datetimes(days), unreadable
-            case "label":
-                return read_labels(table.cells(name)), np.zeros(len(table), dtype=bool)
+            case "category":
+                return read_categories(table.cells(name)), np.zeros(len(table), dtype=bool)
+
+    def as_numbers(self, values: pd.Series) -> np.ndarray:
+        """Typed values that are not categories, with dates as fractional years."""
+        return as_years(as_days(values)) if self.kind == "date" else values.to_numpy()
 
 
 @dataclass(frozen=True)
 class Typed:
+    """Homes as the schema read them, and by column the cells that it could not read."""
+
     homes: pd.DataFrame
     unreadable: dict[str, np.ndarray]
 
@@ -52,7 +58,7 @@ class Schema(Stored):
     date: Column | None = None
     coordinates: list[Column] = []
     units: Units = "degrees"
-    traits: list[Column] = []
+    features: list[Column] = []
     separator: str = ","
     decimal: DecimalMark | None = None
 
@@ -62,13 +68,13 @@ class Schema(Stored):
 
     @property
     def columns(self) -> list[Column]:
-        return [*([self.date] if self.date else []), *self.coordinates, *self.traits]
+        return [*([self.date] if self.date else []), *self.coordinates, *self.features]
 
     def read(self, table: Table) -> Typed:
         """Type a table's homes. It may lack the ids and the date, but nothing else."""
         table = self._with_known_decimal(table)
         found = {column.name: match_name(column.name, table.names) for column in self.columns}
-        needed = [column.name for column in (*self.coordinates, *self.traits)]
+        needed = [column.name for column in (*self.coordinates, *self.features)]
         if missing := [name for name in needed if not found[name]]:
             raise HomeworthError(
                 f"{table.title} has no column {listed(missing)}, which the model uses."
@@ -93,7 +99,7 @@ class Schema(Stored):
         )
 
     def points(self, homes: pd.DataFrame) -> np.ndarray:
-        """Each home's place in kilometres, as three numbers that are gaps when it is unknown."""
+        """Each home's place in kilometres, (n, 3); NaN where it is unknown."""
         if not self.coordinates:
             return np.full((len(homes), 3), np.nan)
         first, second = (homes[name].to_numpy() for name in self.coordinate_names)
@@ -113,11 +119,11 @@ class Schema(Stored):
 def possible_places(
     first: np.ndarray, second: np.ndarray, units: Units
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Coordinates, with a gap in both where they are 0, 0, half given, or off the globe."""
-    gap = np.isnan(first + second) | ((first == 0) & (second == 0))
+    """Coordinates, with NaN in both where they are 0, 0, half given, or off the globe."""
+    impossible = np.isnan(first + second) | ((first == 0) & (second == 0))
     if units == "degrees":
-        gap |= (np.abs(first) > 90) | (np.abs(second) > 360)
-    return np.where(gap, np.nan, first), np.where(gap, np.nan, second)
+        impossible |= (np.abs(first) > 90) | (np.abs(second) > 360)
+    return np.where(impossible, np.nan, first), np.where(impossible, np.nan, second)
 
 
 def points_in_km(first: np.ndarray, second: np.ndarray, units: Units) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""One file's cells, read as numbers, dates or labels by the spelling that the file shows."""
+"""One file's cells, read as numbers, dates or categories by the spelling that the file shows."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,14 +10,14 @@ import pandas as pd
 from homeworth.errors import HomeworthError
 from homeworth.params.sections import DecimalMark, Spelling
 from homeworth.reading.dates import scan_dates
-from homeworth.reading.labels import GAP_WORDS, distinct_cells, label_key
 from homeworth.reading.numbers import YES_NO, NumberCells, scan_numbers
+from homeworth.reading.text import MISSING_WORDS, category_key, distinct_cells
 
 SAMPLE_ROWS = 2_000
 
 
 class Values(NamedTuple):
-    """A column as floats, and which of its gaps are cells that could not be read."""
+    """A column as floats, and which of its missing values are cells that could not be read."""
 
     floats: np.ndarray
     unreadable: np.ndarray
@@ -44,10 +44,10 @@ class Sheet:
 
     def yes_no(self, column: str) -> Values:
         places, texts = distinct_cells(self.cells[column])
-        keys = [*map(label_key, texts), ""]
+        keys = [*map(category_key, texts), ""]
         answers = {**YES_NO, "1": 1.0, "0": 0.0}
         floats = np.array([answers.get(key, np.nan) for key in keys])
-        unreadable = np.isnan(floats) & [key not in GAP_WORDS for key in keys]
+        unreadable = np.isnan(floats) & [key not in MISSING_WORDS for key in keys]
         return Values(floats[places], unreadable[places])
 
     def dates(self, column: str, day_first: bool | None) -> Values:

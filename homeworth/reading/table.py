@@ -13,8 +13,8 @@ from homeworth import limits
 from homeworth.errors import HomeworthError, listed
 from homeworth.params.sections import Spelling
 from homeworth.reading.formats import ENDINGS, frame_sheet, read_sheet
-from homeworth.reading.labels import cell_text, find_column, match_name
 from homeworth.reading.sheet import Sheet, Values
+from homeworth.reading.text import cell_text, find_column, match_name
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""The evaluation of a study, and the pages that present it."""
+"""The pages, figures and pictures that present a study."""

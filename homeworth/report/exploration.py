@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 
 from homeworth.charts import exploration as charts
-from homeworth.charts.canvas import save_png
+from homeworth.charts.canvas import save_png, style
+from homeworth.features.ratios import choose_ratios, with_ratios
 from homeworth.numerics.blocks import spread_sample
 from homeworth.params.sections import Features
-from homeworth.prepare.ratios import choose_ratios, with_ratios
-from homeworth.reading.output import write_figures
 from homeworth.reading.schema import Schema
+from homeworth.sampling.folds import Sales
 from homeworth.sampling.rows import Rows
+from homeworth.writing.tables import write_figures
 
 SAMPLE_ROWS = 100_000
 
 
-def explore(
-    schema: Schema, homes: pd.DataFrame, prices: np.ndarray, features: Features, folder: Path
-) -> None:
+@style()
+def explore(train: Sales, strata: pd.DataFrame, features: Features, folder: Path) -> None:
+    schema, homes, prices = train.schema, train.homes, train.prices
+    save_png(charts.strata(strata), folder / "strata.png")
     write_figures(folder / "columns.csv", column_table(schema, homes))
     sample = spread_sample(len(homes), SAMPLE_ROWS)
     rows = Rows.of(schema, homes.iloc[sample])
@@ -39,7 +41,7 @@ def explore(
     )
     table = table.sort_values("correlation", key=np.abs, ascending=False, kind="stable")
     write_figures(folder / "correlations.csv", table)
-    shown = numbers[[schema.target, *table["column"].head(charts.MOST_COLUMNS - 1)]]
+    shown = numbers[[schema.target, *table["column"].head(charts.MAX_COLUMNS - 1)]]
     save_png(charts.histograms(shown), folder / "histograms.png")
     save_png(charts.heatmap(shown.corr()), folder / "heatmap.png")
     save_png(charts.target_correlations(table, schema.target), folder / "correlations.png")
@@ -49,7 +51,7 @@ def column_table(schema: Schema, homes: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "column": column.name,
-            "type": column.kind,
+            "type": "label" if column.kind == "category" else column.kind,
             "gaps": homes[column.name].isna().sum(),
             "distinct": homes[column.name].nunique(),
         }

@@ -6,8 +6,8 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from homeworth import __version__
-from homeworth.report.results import figure_text
-from homeworth.valuation.reasons import shown_value
+from homeworth.valuation.explainer import shown_value
+from homeworth.writing.figures import figure_text
 
 
 def render(template: str, **values: Any) -> str:

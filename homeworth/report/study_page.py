@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 
 from homeworth.charts import errors, models
-from homeworth.charts.canvas import as_data_uri
+from homeworth.charts.canvas import as_data_uri, style
+from homeworth.evaluation.evaluate import Evaluation
+from homeworth.ingestion.account import Account
 from homeworth.report.pages import render
+from homeworth.sampling.folds import Splits
 from homeworth.scoring.metrics import floored
 from homeworth.scoring.ratio_study import GOOD
 from homeworth.valuation.model import Model
 
-MOST_IMPORTANT = 15
+MAX_IMPORTANT = 15
 MAIN_COLUMNS = 6
 WORST_MISSES = 10
 STATISTICS = {
@@ -27,57 +30,52 @@ STATISTICS = {
 }
 
 
-def study_page(
-    model: Model,
-    judged: pd.DataFrame,
-    homes: pd.DataFrame,
-    account: dict[str, Any],
-    findings: dict[str, Any],
-    tables: dict[str, pd.DataFrame],
-) -> str:
-    """`judged` and `homes` are the test sales or, without any, the cross-validated ones."""
-    schema, index = model.sales.columns, model.preparation.features.index
-    prices = judged["price"].to_numpy()
-    ratios = floored(judged["estimate"].to_numpy(), prices) / prices
+@style()
+def study_page(model: Model, evaluation: Evaluation, splits: Splits, account: Account) -> str:
+    """`model` is the tested one."""
+    schema, market, sales = model.sales.columns, model.preparation.features.market, evaluation.sales
+    homes = (splits.test if evaluation.on_test else splits.train).homes.loc[sales.index]
+    prices = sales["price"].to_numpy()
+    ratios = floored(sales["estimate"].to_numpy(), prices) / prices
     importance = model.importance()
     main = [
         name
         for name in importance["column"]
-        if name in {*model.sales.extremes, *model.sales.levels}
+        if name in {*model.sales.extremes, *model.sales.categories}
     ]
     worst = np.argsort(-np.abs(np.log(ratios)), kind="stable")[:WORST_MISSES]
-    rows = "test sales" if account["rows"]["test"] else "out of fold"
+    rows = "test sales" if evaluation.on_test else "out of fold"
     scatter = errors.estimate_against_price(
-        prices, judged[["estimate"]].set_axis([model.about["best"]], axis=1), rows, size=4.4
+        prices, sales[["estimate"]].set_axis([evaluation.best], axis=1), rows, size=4.4
     )
     has_places = schema.coordinates and homes[schema.coordinate_names[0]].notna().any()
     return render(
         "study.html",
         info=model.info,
+        counts=account.counts,
         account=account,
-        findings=findings,
         schema=schema,
-        part="test" if account["rows"]["test"] else "cv",
-        judged_count=len(judged),
+        scored_on="test" if evaluation.on_test else "cv",
+        n_scored=len(sales),
         typical_miss=np.median(np.abs(ratios - 1)),
-        typical_amount=np.median(np.abs(judged["estimate"] - prices)),
-        baseline_rule=judged.attrs["baseline"],
-        baseline_miss=np.median(np.abs(judged["baseline"] / prices - 1)),
-        leaderboard=tables["leaderboard"].to_dict("records"),
-        coverage=_by_grouping(tables["coverage"]),
-        study={by: _by_group(lines) for by, lines in _by_grouping(tables["ratio_study"]).items()},
+        typical_amount=np.median(np.abs(sales["estimate"] - prices)),
+        baseline_rule=evaluation.baseline_rule,
+        baseline_miss=np.median(np.abs(sales["baseline"] / prices - 1)),
+        leaderboard=evaluation.leaderboard.to_dict("records"),
+        coverage=_by_grouping(evaluation.coverage),
+        study={by: _by_group(lines) for by, lines in _by_grouping(evaluation.ratio_study).items()},
         statistics=STATISTICS,
         good=GOOD,
         scatter=as_data_uri(scatter),
         error_map=as_data_uri(errors.error_map(schema, homes, ratios)) if has_places else None,
-        market=as_data_uri(models.market_index(index)) if index else None,
-        importance=importance.head(MOST_IMPORTANT).to_dict("records"),
+        market=as_data_uri(models.market_index(market)) if market else None,
+        importance=importance.head(MAX_IMPORTANT).to_dict("records"),
         effects=[_effect(model, name) for name in main[:MAIN_COLUMNS]],
         shown_columns=[*schema.ids[:1], *([schema.date.name] if schema.date else []), *main[:3]],
         worst=[
             {
-                "row": judged.index[at] + 1,
-                "figures": judged.iloc[at].to_dict(),
+                "row": sales.index[at] + 1,
+                "figures": sales.iloc[at].to_dict(),
                 "ratio": ratios[at],
                 "cells": homes.iloc[at].to_dict(),
             }
@@ -99,7 +97,7 @@ def _by_group(lines: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
 
 def _effect(model: Model, name: str) -> dict[str, Any]:
     curve = model.effect(name)
-    if name in model.sales.levels:
+    if name in model.sales.categories:
         return {
             "column": name,
             "picture": None,

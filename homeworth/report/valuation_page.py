@@ -7,7 +7,7 @@ from homeworth.reading.schema import Typed
 from homeworth.report.pages import render
 from homeworth.valuation.model import Model
 
-MOST_REASONS = 11
+MAX_REASONS = 11
 COMPARED_COLUMNS = 4
 
 
@@ -16,15 +16,15 @@ def valuation_page(
 ) -> str:
     schema, cells = model.sales.columns, home.homes.iloc[0]
     typical, *reasons = model.reasons(home, as_of).to_dict("records")
-    if len(rest := reasons[MOST_REASONS:]) > 1:
+    if len(rest := reasons[MAX_REASONS:]) > 1:
         others = {
             "reason": f"{len(rest)} other columns",
             "value": "",
             "amount": sum(each["amount"] for each in rest),
         }
-        reasons = [*reasons[:MOST_REASONS], others]
+        reasons = [*reasons[:MAX_REASONS], others]
     comparables = model.comparables(home, as_of)
-    traits = {column.name for column in schema.traits} & set(
+    features = {column.name for column in schema.features} & set(
         comparables.columns[len(schema.ids) + 4 :]
     )
     return render(
@@ -40,7 +40,7 @@ def valuation_page(
         largest=max((abs(each["amount"]) for each in reasons), default=0) or 1,
         comparables=comparables.to_dict("records"),
         comparable_ids=list(comparables.columns[: len(schema.ids)][:1]),
-        compared=[name for name in model.importance()["column"] if name in traits][
+        compared=[name for name in model.importance()["column"] if name in features][
             :COMPARED_COLUMNS
         ],
         has_map=comparables["distance_km"].notna().any(),

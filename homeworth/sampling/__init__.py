@@ -1,1 +1,1 @@
-"""Which rows are sales, which role each has, and the passes built from them."""
+"""Rows, their assignment to the test set and to folds, and the folds themselves."""

@@ -1,139 +1,148 @@
-"""Rows on their way through preparation: their features, and the facts that travel beside them."""
+"""Rows on their way through preparation: their features, and the metadata beside them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from homeworth.reading.dates import DAYS_PER_YEAR, as_days
-from homeworth.reading.labels import GAP_WORDS, label_key, name_key, unused_name
+from homeworth.reading.dates import as_days
 from homeworth.reading.schema import Schema
-from homeworth.sampling.folds import ONLY_TRAINS
+from homeworth.reading.text import name_key, unused_name
+from homeworth.sampling.assignment import ONLY_TRAINS
+from homeworth.sampling.identity import NO_HOME, fingerprints
 
-# place and date are never filled by `impute`; gappy numbers keep their gaps to the end.
-# auto_code goes to trees only, and auto_one_hot to smooth models only.
+# What a column is, which decides the steps and the models that take it. `impute` never fills a
+# place or a date, and a nullable number keeps its missing values to the end. Only trees get
+# auto_code, and only the other models get auto_one_hot.
 Tag = Literal[
-    "number", "gappy", "place", "date", "label", "flag",
+    "number", "nullable", "place", "date", "category", "flag",
     "one_hot", "code", "target", "auto_code", "auto_one_hot",
 ]  # fmt: skip
-NO_HOME = -1
+NO_INNER_FOLD = -1
 
 
 @dataclass(frozen=True)
-class Facts:
-    """What no model sees as a feature. Each is an array with one value for each row."""
+class RowArrays:
+    """A base for dataclasses in which every field has one value for each row."""
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(**{name: values[rows] for name, values in self.arrays().items()})
+
+    @classmethod
+    def concatenate(cls, pieces: Sequence[Self]) -> Self:
+        names = [each.name for each in fields(cls)]
+        return cls(
+            **{name: np.concatenate([getattr(each, name) for each in pieces]) for name in names}
+        )
+
+
+@dataclass(frozen=True)
+class Metadata(RowArrays):
+    """What is known of rows, but is not a feature."""
+
+    # The row's position in the user's table.
     row: np.ndarray
     fold: np.ndarray
-    # Rows that a split keeps together: repeats, a group or a block of the map.
-    unit: np.ndarray
-    # Hashes of the home's id, and of its place and numbers. The second stands in where there are
-    # no ids; where there are, it holds the date too, and so marks a copy of the same sale.
+    # Rows that a split keeps together: repeats, one value of split.by, or a block of the map.
+    group: np.ndarray
     home: np.ndarray
-    twin: np.ndarray
+    fingerprint: np.ndarray
+    # Features made from prices leave out the sales in the row's own inner fold.
+    inner_fold: np.ndarray
     day: np.ndarray
     x: np.ndarray
     y: np.ndarray
     z: np.ndarray
     price: np.ndarray
-    # The log of the market index.
+    # The log of the market index on the row's day.
     offset: np.ndarray
-    # False for a row that is priced but not learned from.
-    fits: np.ndarray
-    # How much evidence there is: kilometres to nearby sales, their scatter, how odd the home is,
-    # and the log price that they suggest.
-    distance: np.ndarray
-    scatter: np.ndarray
-    oddness: np.ndarray
-    local: np.ndarray
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
-
-    @classmethod
-    def joined(cls, parts: list["Facts"]) -> "Facts":
-        return cls(
-            *map(np.concatenate, zip(*(part.arrays().values() for part in parts), strict=True))
-        )
-
-    def take(self, rows: Any) -> "Facts":
-        return Facts(**{name: values[rows] for name, values in self.arrays().items()})
 
     @property
     def points(self) -> np.ndarray:
+        """Places in kilometres, (n, 3)."""
         return np.column_stack([self.x, self.y, self.z])
 
     @property
-    def level(self) -> np.ndarray:
+    def deflated_log_price(self) -> np.ndarray:
         """The log price, brought to the date of the latest sale."""
         return np.log(self.price) - self.offset
 
 
 @dataclass(frozen=True)
+class Evidence(RowArrays):
+    """How much the feature steps had to go on. Ranges are wider where it is little."""
+
+    # The mean distance to the nearest sales, in kilometres.
+    distance: np.ndarray
+    # The mean absolute deviation of those sales' premiums.
+    scatter: np.ndarray
+    # The root mean square of the home's z-scores.
+    novelty: np.ndarray
+    # The log price that the home's features and its surroundings suggest.
+    local_value: np.ndarray
+
+    @classmethod
+    def none(cls, n_rows: int) -> Self:
+        return cls(**{each.name: np.full(n_rows, np.nan) for each in fields(cls)})
+
+
+@dataclass(frozen=True)
 class Rows:
-    """Columns are plain arrays, or Categoricals for labels: one row must be quick to price."""
+    """Columns are plain arrays or Categoricals: a DataFrame would make one row slow to price."""
 
     columns: dict[str, Any]
     tags: dict[str, Tag]
-    facts: Facts
+    meta: Metadata
 
     @classmethod
-    def of(cls, schema: Schema, homes: pd.DataFrame, sales: pd.DataFrame | None = None) -> "Rows":
+    def of(cls, schema: Schema, homes: pd.DataFrame, **known: np.ndarray) -> "Rows":
+        """`known` gives any of the metadata that homes to price lack, such as `price`."""
         columns: dict[str, Any] = {}
         tags: dict[str, Tag] = {}
+        for column in schema.coordinates:
+            columns[column.name], tags[column.name] = homes[column.name].to_numpy(), "place"
         # Sorted, so that the order of a file's columns changes nothing.
-        for column in [
-            *schema.coordinates,
-            *sorted(schema.traits, key=lambda each: name_key(each.name)),
-        ]:
-            name, cells = column.name, homes[column.name]
-            if column.kind == "label":
-                columns[name], tags[name] = cells.array, "label"
-            elif column.kind == "date":
-                columns[name], tags[name] = as_years(as_days(cells)), "date"
+        for column in sorted(schema.features, key=lambda each: name_key(each.name)):
+            name = column.name
+            if column.kind == "category":
+                columns[name], tags[name] = homes[name].array, "category"
             else:
-                columns[name] = cells.to_numpy()
-                tags[name] = "place" if column in schema.coordinates else "number"
-        count = len(homes)
-        gaps = np.full(count, np.nan)
-        day = as_days(homes[schema.date.name]) if schema.date else gaps
+                columns[name] = column.as_numbers(homes[name])
+                tags[name] = "date" if column.kind == "date" else "number"
+        n_rows = len(homes)
+        missing = np.full(n_rows, np.nan)
         x, y, z = schema.points(homes).T
-        numbers = [columns[name] for name in tags if tags[name] != "label"]
-
-        def of_sales(name: str, otherwise: np.ndarray) -> np.ndarray:
-            return sales[name].to_numpy() if sales is not None and name in sales else otherwise
-
-        facts = Facts(
+        if "fingerprint" not in known:
+            known["fingerprint"] = fingerprints(schema, homes)
+        unknown = {
+            "fold": np.full(n_rows, ONLY_TRAINS),
+            "group": np.full(n_rows, -1),
+            "home": np.full(n_rows, NO_HOME),
+            "price": missing,
+        }
+        meta = Metadata(
             row=homes.index.to_numpy(),
-            fold=of_sales("fold", np.full(count, ONLY_TRAINS)),
-            unit=of_sales("unit", np.full(count, -1)),
-            home=_home_hashes(schema, homes),
-            twin=_hashes([day if schema.home_key else gaps, *numbers]),
-            day=day, x=x, y=y, z=z,
-            price=of_sales("price", gaps),
-            offset=np.zeros(count),
-            fits=np.ones(count, dtype=bool),
-            distance=gaps, scatter=gaps, oddness=gaps, local=gaps,
-        )  # fmt: skip
-        return cls(columns, tags, facts)
+            inner_fold=np.full(n_rows, NO_INNER_FOLD, dtype=np.int8),
+            day=as_days(homes[schema.date.name]) if schema.date else missing,
+            x=x,
+            y=y,
+            z=z,
+            offset=np.zeros(n_rows),
+            **unknown | known,
+        )
+        return cls(columns, tags, meta)
 
     def __len__(self) -> int:
-        return len(self.facts.row)
+        return len(self.meta.row)
 
     def take(self, rows: Any) -> "Rows":
         columns = {name: values[rows] for name, values in self.columns.items()}
-        return Rows(columns, self.tags, self.facts.take(rows))
-
-    def fitting(self) -> "Rows":
-        return self if self.facts.fits.all() else self.take(self.facts.fits)
-
-    def narrowed(self) -> "Rows":
-        """In the 32-bit floats that models work in."""
-        columns = {
-            name: values.astype(np.float32, copy=False) for name, values in self.columns.items()
-        }
-        return Rows(columns, self.tags, self.facts)
+        return Rows(columns, self.tags, self.meta.take(rows))
 
     def named(self, *tags: Tag) -> list[str]:
         return [name for name, tag in self.tags.items() if tag in tags]
@@ -144,42 +153,16 @@ class Rows:
             line[:] = self.columns[name]
         return matrix.T
 
-    def with_facts(self, **facts: np.ndarray) -> "Rows":
-        return replace(self, facts=replace(self.facts, **facts))
+    def with_meta(self, **changes: np.ndarray) -> "Rows":
+        return replace(self, meta=replace(self.meta, **changes))
 
     def with_columns(self, new: dict[str, np.ndarray], tag: Tag) -> "Rows":
         columns, tags = dict(self.columns), dict(self.tags)
         for wanted_name, values in new.items():
             name = unused_name(wanted_name, columns)
             columns[name], tags[name] = values, tag
-        return Rows(columns, tags, self.facts)
+        return Rows(columns, tags, self.meta)
 
     def without(self, names: list[str]) -> "Rows":
         tags = {name: tag for name, tag in self.tags.items() if name not in names}
-        return Rows({name: self.columns[name] for name in tags}, tags, self.facts)
-
-
-def as_years(days: Any) -> Any:
-    return 1970 + days / DAYS_PER_YEAR
-
-
-def _home_hashes(schema: Schema, homes: pd.DataFrame) -> np.ndarray:
-    if not schema.home_key or not set(schema.home_key) <= set(homes.columns):
-        return np.full(len(homes), NO_HOME)
-    ids = [
-        np.array([label_key(cell) for cell in homes[name].tolist()], dtype=object)
-        for name in schema.home_key
-    ]
-    blank = np.logical_and.reduce([pd.Index(keys).isin(GAP_WORDS) for keys in ids])
-    return np.where(blank, NO_HOME, _hashes(ids))
-
-
-def _hashes(columns: list[np.ndarray]) -> np.ndarray:
-    total = np.zeros(len(columns[0]), dtype=np.uint64)
-    for values in columns:
-        # Rounded, so that a spreadsheet's last digit does not make another home of it.
-        comparable = (
-            values if values.dtype == object else np.nan_to_num(values, nan=-0.5).astype(np.float32)
-        )
-        total = total * np.uint64(1_000_003) ^ pd.util.hash_array(comparable, categorize=False)
-    return (total >> np.uint64(1)).astype(np.int64)
+        return Rows({name: self.columns[name] for name in tags}, tags, self.meta)

@@ -27,16 +27,16 @@ def cut_strata(values: np.ndarray | pd.Categorical, bins: int | list[float]) -> 
         edges = [f"{edge:,.10g}" for edge in bins]
         between = [f"{lower} to {upper}" for lower, upper in pairwise(edges)]
         names = [f"up to {edges[0]}", *between, f"over {edges[-1]}"] if edges else ["all"]
-    labels = np.array([*names, "(other)"], dtype=object)
-    strata = pd.Categorical(labels[codes], categories=list(dict.fromkeys(labels)))
+    all_names = np.array([*names, "(other)"], dtype=object)
+    strata = pd.Categorical(all_names[codes], categories=list(dict.fromkeys(all_names)))
     return strata.remove_unused_categories()
 
 
 def stratum_shares(strata: pd.Series, is_test: pd.Series) -> pd.DataFrame:
-    parts = {"whole": strata, "train": strata[~is_test], "test": strata[is_test]}
+    sets = {"whole": strata, "train": strata[~is_test], "test": strata[is_test]}
     shares = {
         name: rows.value_counts(normalize=True, sort=False)
-        for name, rows in parts.items()
+        for name, rows in sets.items()
         if len(rows)
     }
     return pd.DataFrame(shares).rename_axis("stratum").reset_index()

@@ -1,1 +1,1 @@
-"""Statistics of estimates against prices, and the leak scan."""
+"""Statistics of estimates against prices. Each takes arrays and returns numbers."""

@@ -4,16 +4,18 @@ import numpy as np
 
 from homeworth.params.sections import Metric
 
+# An estimate of zero or less has no log, so it counts as this share of the median price.
 FLOOR_SHARE = 0.01
+# The 97.5% quantile of the normal distribution.
 NORMAL_95 = 1.959964
 
 
 def floored(estimates: np.ndarray, prices: np.ndarray) -> np.ndarray:
-    """An estimate of zero or less has no log, so it counts as a hundredth of the median price."""
     return np.where(estimates > 0, estimates, FLOOR_SHARE * np.median(prices))
 
 
 def losses(metric: Metric, prices: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    """Each row's loss: ln²(estimate / price), the absolute error, or the squared error."""
     if metric == "rmsle":
         return np.log(floored(estimates, prices) / prices) ** 2
     return np.abs(estimates - prices) if metric == "mae" else (estimates - prices) ** 2
@@ -47,23 +49,27 @@ def all_metrics(
 def influences(
     metric: Metric, prices: np.ndarray, estimates: np.ndarray, fold: np.ndarray
 ) -> np.ndarray:
-    """Each row's pull on the mean of the fold errors (the delta method)."""
-    pulls, numbers = np.zeros(len(prices)), np.unique(fold)
+    """The influence function of the mean of the fold errors, (n,), by the delta method.
+
+    A row's value is g′(L) · (its loss − L) / (rows in its fold · folds), where L is its fold's
+    mean loss, and g is the root for RMSE and RMSLE.
+    """
+    values, numbers = np.zeros(len(prices)), np.unique(fold)
     for rows in (fold == number for number in numbers):
         loss = losses(metric, prices[rows], estimates[rows])
         slope = 1 if metric == "mae" else 0.5 / (np.sqrt(loss.mean()) or 1)
-        pulls[rows] = slope * (loss - loss.mean()) / len(loss) / len(numbers)
-    return pulls
+        values[rows] = slope * (loss - loss.mean()) / len(loss) / len(numbers)
+    return values
 
 
-def margin(pulls: np.ndarray, unit: np.ndarray) -> float:
-    """Half the width of a 95% interval, with the rows of one unit taken as one observation."""
-    totals = np.bincount(np.unique(unit, return_inverse=True)[1], pulls)
+def margin(influence: np.ndarray, group: np.ndarray) -> float:
+    """Half a 95% interval, by the cluster-robust standard error: √Σ (a group's influence)²."""
+    totals = np.bincount(np.unique(group, return_inverse=True)[1], influence)
     return NORMAL_95 * float(np.sqrt((totals**2).sum()))
 
 
 def interval_score(prices: np.ndarray, low: np.ndarray, high: np.ndarray, level: float) -> float:
-    """Winkler's score: the width, plus a penalty for how far a price falls outside."""
+    """Winkler's score: the mean of the width + 2 · (how far the price is outside) / (1 − level)."""
     outside = np.maximum(low - prices, 0) + np.maximum(prices - high, 0)
     return float(np.mean(high - low + 2 * outside / (1 - level)))
 

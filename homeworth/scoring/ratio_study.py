@@ -10,14 +10,20 @@ GOOD = {
     "prb": (-0.05, 0.05),
     "mki": (0.95, 1.05),
 }
+# Enough for the ends of a 95% interval to two digits, and quick for hundreds of groups.
 RESAMPLES = 200
 LARGEST_RESAMPLE = 2_000
 # A group with fewer sales has no stable figures, and would come close to showing single ones.
-FEWEST_SALES = 10
+MIN_GROUP_SALES = 10
 
 
 def ratio_statistics(prices: np.ndarray, estimates: np.ndarray) -> dict[str, np.ndarray]:
-    """Along the last axis, so that many resamples are one call."""
+    """The statistics of the ratio r = estimate / price, with median m, along the last axis.
+
+    COD = 100 · mean |r / m − 1|.  PRD = mean r / (Σ estimate / Σ price).  PRB is the slope of
+    r / m − 1 on log₂((estimate / m + price) / 2).  MKI is the Gini coefficient of the estimates
+    over that of the prices, both in order of price.  FSD is the standard deviation of r.
+    """
     ratios = estimates / prices
     median = np.median(ratios, axis=-1, keepdims=True)
     relative = ratios / median - 1
@@ -40,7 +46,7 @@ def ratio_statistics(prices: np.ndarray, estimates: np.ndarray) -> dict[str, np.
 
 
 def with_intervals(prices: np.ndarray, estimates: np.ndarray, seed: int) -> pd.DataFrame:
-    """Each statistic with its 95% bootstrap interval."""
+    """Each statistic with its 95% percentile interval, by the m-out-of-n bootstrap."""
     size = min(len(prices), LARGEST_RESAMPLE)
     draws = np.random.default_rng(seed).integers(len(prices), size=(RESAMPLES, size))
     resampled, lines = ratio_statistics(prices[draws], estimates[draws]), []
@@ -56,15 +62,15 @@ def with_intervals(prices: np.ndarray, estimates: np.ndarray, seed: int) -> pd.D
 def ratio_study(
     prices: np.ndarray, estimates: np.ndarray, groupings: dict[str, pd.Categorical], seed: int
 ) -> pd.DataFrame:
-    parts = [("all", "all", np.ones(len(prices), dtype=bool))]
+    sets = [("all", "all", np.ones(len(prices), dtype=bool))]
     for by, groups in groupings.items():
         members = ((str(name), groups.codes == code) for code, name in enumerate(groups.categories))
-        parts += [(by, name, rows) for name, rows in members if rows.sum() >= FEWEST_SALES]
+        sets += [(by, name, rows) for name, rows in members if rows.sum() >= MIN_GROUP_SALES]
     study = pd.concat(
         with_intervals(prices[rows], estimates[rows], seed).assign(
             by=by, group=name, sales=rows.sum()
         )
-        for by, name, rows in parts
+        for by, name, rows in sets
     )
     return study[["by", "group", "sales", "statistic", "value", "low", "high"]]
 

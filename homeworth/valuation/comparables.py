@@ -7,10 +7,12 @@ import pandas as pd
 
 from homeworth.numerics.blocks import spread_sample
 from homeworth.reading.dates import DAYS_PER_YEAR, as_datetimes
-from homeworth.reading.labels import unused_name
-from homeworth.sampling.rows import NO_HOME, Rows
+from homeworth.reading.text import unused_name
+from homeworth.sampling.identity import NO_HOME
+from homeworth.sampling.rows import Rows
 from homeworth.valuation.sales import KnownSales
 
+# Wide enough to hold similar homes, and still one part of a town.
 CANDIDATES = 300
 # What one usual distance between candidates, and one year, count beside being wholly unlike.
 DISTANCE_WEIGHT = 0.3
@@ -27,19 +29,18 @@ def find_comparables(
 ) -> pd.DataFrame:
     """`weights` says how much each column matters to the price."""
     candidates, km = np.arange(len(sales.homes)), np.full(len(sales.homes), np.nan)
-    if sales.has_map and np.isfinite(home.facts.x[0]):
-        candidates, km = (
-            found[0] for found in sales.nearest(home.facts.points, max(CANDIDATES, 2 * count))
-        )
-    day = np.nan_to_num(home.facts.day[0], nan=sales.period[1] if sales.period else np.nan)
-    cost = _unlikeness(sales, candidates, home, weights)
+    if sales.has_map and np.isfinite(home.meta.x[0]):
+        found = sales.nearest(home.meta.points, max(CANDIDATES, 2 * count))
+        candidates, km = found.sales[0], found.km[0]
+    day = np.nan_to_num(home.meta.day[0], nan=sales.period[1] if sales.period else np.nan)
+    cost = _dissimilarity(sales, candidates, home, weights)
     cost += DISTANCE_WEIGHT * np.nan_to_num(km / (np.median(km) or 1))
     cost += YEAR_WEIGHT * np.nan_to_num(np.abs(sales.days[candidates] - day) / DAYS_PER_YEAR)
 
     best = np.argsort(cost, kind="stable")[: count + 50]
-    rows = Rows.of(sales.columns, sales.homes.iloc[candidates[best]])
-    own = (rows.facts.home == home.facts.home[0]) & (rows.facts.home != NO_HOME) & (not own_sales)
-    kept = np.flatnonzero(~own & (rows.facts.twin != home.facts.twin[0]))[:count]
+    rows = sales.rows_of(sales.homes.iloc[candidates[best]])
+    own = (rows.meta.home == home.meta.home[0]) & (rows.meta.home != NO_HOME) & (not own_sales)
+    kept = np.flatnonzero(~own & (rows.meta.fingerprint != home.meta.fingerprint[0]))[:count]
     chosen = candidates[best[kept]]
     theirs, ours = price(rows.take(kept)), price(home)[0]
     prices = sales.prices[chosen]
@@ -61,17 +62,17 @@ def find_comparables(
     return table
 
 
-def _unlikeness(
+def _dissimilarity(
     sales: KnownSales, candidates: np.ndarray, home: Rows, weights: dict[str, float]
 ) -> np.ndarray:
-    """A weighted mean over the columns, from 0 for equal to 1 for unrelated."""
+    """Gower's distance: a weighted mean over the columns, from 0 for equal to 1 for unrelated."""
     total, names = (
         np.zeros(len(candidates)),
-        [name for name in weights if name in {*sales.levels, *sales.extremes}],
+        [name for name in weights if name in {*sales.categories, *sales.extremes}],
     )
     for name in names:
-        if name in sales.levels:
-            own = sales.levels[name].codes(home.columns[name])[0]
+        if name in sales.categories:
+            own = sales.categories[name].codes(home.columns[name])[0]
             apart = sales.homes[name].cat.codes.to_numpy()[candidates] != own
         else:
             values = sales.homes[name].to_numpy()

@@ -1,14 +1,17 @@
 """The model file, and what users ask of it."""
 
+import zipfile
 from copy import deepcopy
 from functools import cached_property
+from html import escape
+from os import PathLike
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationInfo, model_validator
 
-from homeworth.archive import Stored
+from homeworth.archive import Frame, Stored
 from homeworth.console import progress
 from homeworth.errors import HomeworthError
 from homeworth.models.blend import Blend
@@ -16,20 +19,35 @@ from homeworth.models.member import Member
 from homeworth.numerics.blocks import blocks
 from homeworth.params import sections
 from homeworth.prepare.preparation import Preparation
-from homeworth.reading.dates import read_day
-from homeworth.reading.labels import find_column, match_name, unused_name
+from homeworth.reading.dates import day_text, read_day
 from homeworth.reading.schema import Typed
 from homeworth.reading.table import Table
+from homeworth.reading.text import find_column, match_name, unused_name
 from homeworth.sampling.rows import Rows
 from homeworth.valuation.comparables import find_comparables
+from homeworth.valuation.explainer import Explainer
+from homeworth.valuation.migration import from_format_1
 from homeworth.valuation.notes import notes_on
-from homeworth.valuation.ranges import Evidence, Ranges
-from homeworth.valuation.reasons import Questioner
+from homeworth.valuation.ranges import Estimated, Ranges
 from homeworth.valuation.sales import KnownSales
+from homeworth.writing.figures import figure_text
 
 FIGURES = ("estimate", "low", "high", "notes")
+# Rows are priced in blocks of about this many prepared cells, so that memory stays small.
 _CELLS_AT_ONCE = 2_000_000
 Homes: TypeAlias = pd.DataFrame | Table
+
+
+class About(Stored):
+    # The version that trained the model.
+    homeworth: str
+    best: str
+    metric: sections.Metric
+    cv: dict[str, float | None]
+    includes_test_sales: bool
+    # A file of format 1 has neither.
+    params: dict[str, Any] | None
+    leaderboard: Frame | None
 
 
 class Model(Stored):
@@ -40,24 +58,61 @@ class Model(Stored):
     members: list[Member]
     blend: Blend
     ranges: Ranges
-    about: dict[str, Any]
+    about: About
+
+    @classmethod
+    def _migrated(cls, content: Any, archive: zipfile.ZipFile) -> Any:
+        return from_format_1(content, archive)
 
     @model_validator(mode="after")
     def _prices_a_home(self, info: ValidationInfo) -> Self:
         # Names that do not match across a file's parts show here, as it is opened, and not later.
         if info.context is not None:
-            self.value(Typed(self.sales.homes.head(1), {}))
+            rows = Rows.of(self.sales.columns, self.sales.homes.head(1))
+            self.ranges.around(self._estimate(rows)[1], self.ranges.level, np.zeros(1))
         return self
 
     def __repr__(self) -> str:
-        return f"<model of {self.sales.columns.target!r}, from {len(self.sales.prices):,} sales>"
+        lines = [f"  {title}: {text}" for title, text in self._summary().items()]
+        return "\n".join([f"homeworth model of {self.sales.columns.target!r}", *lines])
 
     __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f'<tr><th>{title}</th><td style="text-align: left">{escape(text)}</td></tr>'
+            for title, text in self._summary().items()
+        )
+        title = f"homeworth model of {escape(self.sales.columns.target)}"
+        return f"<table><caption>{title}</caption>{rows}</table>"
 
     @property
     def info(self) -> dict[str, Any]:
         """What the model was trained on, and how it scored."""
-        return deepcopy(self.about)
+        schema, period = self.sales.columns, self.sales.period
+        return {
+            "homeworth": self.about.homeworth,
+            "best": self.about.best,
+            "weights": dict(self.blend.weights),
+            "metric": self.about.metric,
+            "cv": dict(self.about.cv),
+            "level": self.ranges.level,
+            "target": schema.target,
+            "columns": [column.name for column in schema.columns],
+            "sales": len(self.sales.prices),
+            "period": [day_text(day) for day in period] if period else None,
+            "includes_test_sales": self.about.includes_test_sales,
+        }
+
+    @property
+    def params(self) -> dict[str, Any] | None:
+        """The settings that it was trained with, shaped like params.yaml."""
+        return deepcopy(self.about.params)
+
+    @property
+    def leaderboard(self) -> pd.DataFrame | None:
+        """A row for each model that competed, the winner first."""
+        return deepcopy(self.about.leaderboard)
 
     def predict(
         self, frame: Homes, as_of: object = None, level: float | None = None
@@ -73,16 +128,14 @@ class Model(Stored):
     def reasons(self, home: Homes | Typed, as_of: object = None) -> pd.DataFrame:
         """A typical home's value, then what each column adds: they sum to one home's estimate."""
         homes, rows = self._one_home(home, as_of)
-        return self._questioner.reasons(homes, rows.facts.day[0])
+        return self._explainer.reasons(homes, rows.meta.day[0])
 
     def comparables(
         self, home: Homes | Typed, as_of: object = None, count: int = 5
     ) -> pd.DataFrame:
         """For one home: the sales most near and alike, with prices adjusted to it and its date."""
         weights = dict(self._importance.itertuples(index=False))
-        neighbours = self.preparation.features.neighbours
-        own_sales = bool(neighbours and neighbours.map.own_sales)
-        rows = self._one_home(home, as_of)[1]
+        rows, own_sales = self._one_home(home, as_of)[1], self.preparation.features.uses_own_sales
         return find_comparables(self.sales, rows, weights, self.estimates, count, own_sales)
 
     def importance(self) -> pd.DataFrame:
@@ -91,67 +144,96 @@ class Model(Stored):
 
     def effect(self, column: str) -> pd.DataFrame:
         """A typical estimate at each of a column's usual values."""
-        traits = [each.name for each in self.sales.columns.traits]
-        return self._questioner.effect(find_column(column, traits, "column"))
+        features = [each.name for each in self.sales.columns.features]
+        return self._explainer.effect(find_column(column, features, "column"))
+
+    def report(self, path: str | PathLike[str]) -> None:
+        raise HomeworthError(
+            "A model file does not hold what a report needs. Call report on the model that "
+            "homeworth.fit returned, or open the report.html that `dvc repro` wrote."
+        )
 
     def value(self, typed: Typed, as_of: object = None, level: float | None = None) -> pd.DataFrame:
         """The figures for homes that are already typed."""
-        level = (
-            self.ranges.level
-            if level is None
-            else sections.Ranges.parse({"level": level}, "ranges").level
-        )
-        rows, parts = self._rows(typed.homes, as_of), []
+        level = self.ranges.level if level is None else level
+        level = sections.Ranges.parse({"level": level}, "ranges").level
+        rows, priced = self._rows(typed.homes, as_of), []
         pieces = blocks(len(rows), self._block_rows)
         for piece in progress(pieces, len(pieces), "pricing blocks of rows"):
             block = rows.take(piece) if len(pieces) > 1 else rows
-            estimates, evidence = self._appraise(block)
-            low, high = self.ranges.around(evidence, level, self.sales.years_past(block.facts.day))
+            estimates, estimated = self._estimate(block)
+            low, high = self.ranges.around(estimated, level, self.sales.years_past(block.meta.day))
             unreadable = {name: cells[piece] for name, cells in typed.unreadable.items()}
             notes = pd.array(notes_on(block, unreadable, estimates, self.sales), dtype="str")
             figures = (estimates, np.minimum(low, estimates), high, notes)
-            parts.append(pd.DataFrame(dict(zip(FIGURES, figures, strict=True))))
-        return pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
+            priced.append(pd.DataFrame(dict(zip(FIGURES, figures, strict=True))))
+        return pd.concat(priced, ignore_index=True) if len(priced) > 1 else priced[0]
 
     def estimates(self, rows: Rows) -> np.ndarray:
-        return np.concatenate(
-            [self._appraise(rows.take(piece))[0] for piece in blocks(len(rows), self._block_rows)]
-        )
+        pieces = blocks(len(rows), self._block_rows)
+        return np.concatenate([self._estimate(rows.take(piece))[0] for piece in pieces])
 
     @property
     def _block_rows(self) -> int:
         return max(_CELLS_AT_ONCE // max(len(member.columns) for member in self.members), 256)
 
     @property
-    def _questioner(self) -> Questioner:
-        return Questioner(self.sales, self.estimates)
+    def _explainer(self) -> Explainer:
+        return Explainer(self.sales, self.estimates)
 
     @cached_property
     def _importance(self) -> pd.DataFrame:
-        return self._questioner.importance()
+        return self._explainer.importance()
 
-    def _appraise(self, rows: Rows) -> tuple[np.ndarray, Evidence]:
-        prepared = self.preparation.transform(rows)
-        each = {member.name: member.estimates(prepared) for member in self.members}
-        estimates = self.blend.combine(each)
-        logs, disagreement = self.blend.logs(estimates), self.blend.disagreement(each)
-        return estimates, Evidence(rows, prepared.facts, logs, disagreement)
+    def _estimate(self, rows: Rows) -> tuple[np.ndarray, Estimated]:
+        prepared, evidence = self.preparation.transform(rows)
+        by_member = {member.name: member.predict(prepared) for member in self.members}
+        estimates = self.blend.combine(by_member)
+        return estimates, Estimated(
+            homes=rows,
+            evidence=evidence,
+            log_estimates=self.blend.logs(estimates),
+            offset=prepared.meta.offset,
+            disagreement=self.blend.disagreement(by_member),
+        )
 
     def _rows(self, homes: pd.DataFrame, as_of: object) -> Rows:
-        rows = Rows.of(self.sales.columns, homes)
+        rows = self.sales.rows_of(homes)
         if as_of is None:
             return rows
         if not self.sales.period:
             raise HomeworthError("A valuation date needs a model that was trained with data.date.")
-        return rows.with_facts(day=np.full(len(rows), read_day(as_of, "The valuation date")))
+        return rows.with_meta(day=np.full(len(rows), read_day(as_of, "The valuation date")))
 
     def _one_home(self, home: Homes | Typed, as_of: object) -> tuple[pd.DataFrame, Rows]:
-        homes = (
-            home if isinstance(home, Typed) else self.sales.columns.read(_as_table(home))
-        ).homes
-        if len(homes) != 1:
-            raise HomeworthError(f"Give one home, as in frame.iloc[[0]]; got {len(homes)} rows.")
-        return homes, self._rows(homes, as_of)
+        typed = home if isinstance(home, Typed) else self.sales.columns.read(_as_table(home))
+        if len(typed.homes) != 1:
+            raise HomeworthError(
+                f"Give one home, as in frame.iloc[[0]]; got {len(typed.homes)} rows."
+            )
+        return typed.homes, self._rows(typed.homes, as_of)
+
+    def _summary(self) -> dict[str, str]:
+        info, metric = self.info, self.about.metric
+        period = ", {} to {}".format(*info["period"]) if info["period"] else ""
+        shares = ", ".join(f"{name} {share:.0%}" for name, share in info["weights"].items())
+        errors = {"cross-validated": (info["cv"][metric], info["cv"]["mdape"])}
+        board = self.about.leaderboard
+        if board is not None and board[f"test_{metric}"].notna().any():
+            errors["on test sales"] = board[f"test_{metric}"][0], board["test_mdape"][0]
+        return {
+            "learned from": f"{info['sales']:,} sales and {len(info['columns'])} columns{period}",
+            "best model": info["best"] + (f" ({shares})" if len(info["weights"]) > 1 else ""),
+            **{
+                title: f"{metric.upper()} {figure_text(error)}, and typically off by {miss:.1%}"
+                for title, (error, miss) in errors.items()
+            },
+        }
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a model file. Nothing in the file is run."""
+    return Model.open(path)
 
 
 def _as_table(homes: Homes) -> Table:

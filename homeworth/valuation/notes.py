@@ -6,14 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from homeworth.prepare.levels import UNSEEN
 from homeworth.reading.dates import DAYS_PER_YEAR
+from homeworth.sampling.categories import UNKNOWN
 from homeworth.sampling.rows import Rows
 from homeworth.valuation.sales import KnownSales
 
+# Within half a year of the sales, the market index is about as good as among them.
 WELL_PAST_DAYS = 183
 # Above this share, a blank is a category's ordinary value, as "no alley" is.
-ORDINARY_GAPS = 0.4
+ORDINARILY_MISSING = 0.4
 
 
 def notes_on(
@@ -34,23 +35,23 @@ def notes_on(
 def _on_cells(
     rows: Rows, unreadable: dict[str, np.ndarray], sales: KnownSales
 ) -> Iterator[tuple[int, str]]:
-    for column in sales.columns.traits:
+    for column in sales.columns.features:
         name, values = column.name, rows.columns[column.name]
-        gaps = pd.isna(values)
-        if column.kind != "label" or sales.gap_shares[name] < ORDINARY_GAPS:
-            for row in np.flatnonzero(gaps).tolist():
+        missing = pd.isna(values)
+        if column.kind != "category" or sales.missing_shares[name] < ORDINARILY_MISSING:
+            for row in np.flatnonzero(missing).tolist():
                 cause = (
                     "could not be read"
                     if name in unreadable and unreadable[name][row]
                     else "is missing"
                 )
                 yield row, f"{name} {cause} and was filled in"
-        if column.kind == "label":
-            labels = values.categories.tolist()
+        if column.kind == "category":
+            names = values.categories.tolist()
             for row in np.flatnonzero(
-                (sales.levels[name].codes(values) == UNSEEN) & ~gaps
+                (sales.categories[name].codes(values) == UNKNOWN) & ~missing
             ).tolist():
-                yield row, f'{name} "{labels[values.codes[row]]}" is a new category'
+                yield row, f'{name} "{names[values.codes[row]]}" is a new category'
         elif column.kind == "number":
             least, most = sales.extremes[name]
             for row in np.flatnonzero((values < least) | (values > most)).tolist():
@@ -63,7 +64,7 @@ def _on_cells(
 
 def _on_place(rows: Rows, sales: KnownSales) -> Iterator[tuple[int, str]]:
     if sales.has_map:
-        km = sales.nearest(rows.facts.points, 1)[1][:, 0]
+        km = sales.nearest(rows.meta.points, 1).km[:, 0]
         for row in np.flatnonzero(km > sales.far_km).tolist():
             known = np.isfinite(km[row])
             yield (
@@ -79,9 +80,9 @@ def _on_date(
 ) -> Iterator[tuple[int, str]]:
     if not (sales.period and sales.columns.date):
         return
-    (first, last), days, name = sales.period, rows.facts.day, sales.columns.date.name
+    (first, last), days, name = sales.period, rows.meta.day, sales.columns.date.name
     for row in np.flatnonzero(np.isnan(days) & unreadable.get(name, False)).tolist():
         yield row, f"{name} could not be read, so the home is valued as of the latest sale"
-    for gaps, words in ((days - last, "past the last"), (first - days, "before the first")):
-        for row in np.flatnonzero(gaps > WELL_PAST_DAYS).tolist():
-            yield row, f"the date is {12 * gaps[row] / DAYS_PER_YEAR:.0f} months {words} sale"
+    for apart, words in ((days - last, "past the last"), (first - days, "before the first")):
+        for row in np.flatnonzero(apart > WELL_PAST_DAYS).tolist():
+            yield row, f"the date is {12 * apart[row] / DAYS_PER_YEAR:.0f} months {words} sale"

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from homeworth.console import log
 from homeworth.params.sections import Spelling
-from homeworth.reading.output import write_table
 from homeworth.reading.table import Table
 from homeworth.valuation.model import FIGURES, Model
+from homeworth.writing.tables import write_table
 
 
 def read_homes(model: Model, path: Path, spelling: Spelling) -> Table:

@@ -8,26 +8,45 @@ import pandas as pd
 from pydantic import model_validator
 
 from homeworth.archive import Array, Frame, Stored, require
+from homeworth.features.nearby import Found, point_tree, query
 from homeworth.numerics.blocks import spread_sample
-from homeworth.prepare.levels import Levels
-from homeworth.prepare.nearby import point_tree, query
 from homeworth.reading.dates import DAYS_PER_YEAR, as_days
 from homeworth.reading.schema import Schema
+from homeworth.sampling.categories import Categories
+from homeworth.sampling.folds import Sales
+from homeworth.sampling.identity import HomeIndex
+from homeworth.sampling.rows import Rows
 
 
 class KnownSales(Stored):
     columns: Schema
     homes: Frame
     prices: Array
+    # One number for all sales of a home. The feature steps know homes by these.
+    home_numbers: Array
 
     @model_validator(mode="after")
     def _one_price_a_home(self) -> Self:
-        require(len(self.homes) and self.prices.shape == (len(self.homes),), "homes and prices")
+        shapes = {self.prices.shape, self.home_numbers.shape}
+        require(len(self.homes) and shapes == {(len(self.homes),)}, "homes and prices")
         return self
 
     @classmethod
-    def of(cls, schema: Schema, homes: pd.DataFrame, prices: np.ndarray) -> Self:
-        return cls(columns=schema, homes=homes.reset_index(drop=True), prices=prices)
+    def of(cls, sales: Sales) -> Self:
+        return cls(
+            columns=sales.schema,
+            homes=sales.homes.reset_index(drop=True),
+            prices=sales.prices,
+            home_numbers=sales.meta["home"].to_numpy(),
+        )
+
+    def rows_of(self, homes: pd.DataFrame) -> Rows:
+        """Typed homes as rows to price, with those that have sold recognised."""
+        return Rows.of(self.columns, homes, home=self._index.numbers_of(homes))
+
+    @cached_property
+    def _index(self) -> HomeIndex:
+        return HomeIndex.of(self.columns, self.homes, self.home_numbers)
 
     @cached_property
     def days(self) -> np.ndarray:
@@ -45,17 +64,17 @@ class KnownSales(Stored):
         return np.fmax(days - (self.period[1] if self.period else np.nan), 0) / DAYS_PER_YEAR
 
     @cached_property
-    def levels(self) -> dict[str, Levels]:
-        labels = [column.name for column in self.columns.traits if column.kind == "label"]
-        return {name: Levels(names=self.homes[name].cat.categories.tolist()) for name in labels}
+    def categories(self) -> dict[str, Categories]:
+        names = [column.name for column in self.columns.features if column.kind == "category"]
+        return {name: Categories(names=self.homes[name].cat.categories.tolist()) for name in names}
 
     @cached_property
     def extremes(self) -> dict[str, tuple[float, float]]:
-        numbers = [column.name for column in self.columns.traits if column.kind == "number"]
+        numbers = [column.name for column in self.columns.features if column.kind == "number"]
         return {name: (self.homes[name].min(), self.homes[name].max()) for name in numbers}
 
     @cached_property
-    def gap_shares(self) -> dict[str, float]:
+    def missing_shares(self) -> dict[str, float]:
         return self.homes.isna().mean().to_dict()
 
     @cached_property
@@ -71,15 +90,15 @@ class KnownSales(Stored):
     def has_map(self) -> bool:
         return bool(self.columns.coordinates) and len(self._map[0]) > 1
 
-    def nearest(self, points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def nearest(self, points: np.ndarray, count: int) -> Found:
         placed, tree = self._map
-        found, km = query(tree, points, min(count, len(placed)))
-        return placed[found], km
+        found = query(tree, points, min(count, len(placed)))
+        return Found(placed[found.sales], found.km)
 
     @cached_property
     def far_km(self) -> float:
         """Twice as far as nearly every sale is from its tenth nearest."""
-        km = self.nearest(self.points[spread_sample(len(self.points), 2_000)], 11)[1][:, -1]
+        km = self.nearest(self.points[spread_sample(len(self.points), 2_000)], 11).km[:, -1]
         km = km[np.isfinite(km)]
         return max(2 * float(np.quantile(km, 0.99)) if len(km) else 0, 0.5)
 
@@ -88,11 +107,3 @@ class KnownSales(Stored):
         by_price = np.argsort(self.prices, kind="stable")
         chosen = by_price[((np.arange(count) + 0.5) / count * len(by_price)).astype(int)]
         return self.homes.iloc[np.random.default_rng(0).permutation(chosen)]
-
-
-def stacked(*frames: pd.DataFrame) -> pd.DataFrame:
-    """Typed homes one under another; labels stay categories though each frame has its own."""
-    both = pd.concat(frames)
-    for name in frames[0].select_dtypes("category"):
-        both[name] = both[name].astype("category")
-    return both

@@ -1,0 +1,1 @@
+"""Scoring a study on its test sales, overall and by group."""

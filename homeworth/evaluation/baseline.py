@@ -1,0 +1,36 @@
+"""What one would guess with no model: the median price nearby."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from homeworth.features.nearby import point_tree, query
+from homeworth.features.step import area_columns
+from homeworth.sampling.folds import Fold
+
+# About as many as an appraiser would look at.
+LOCAL_SALES = 10
+
+
+def local_medians(folds: Iterable[Fold]) -> tuple[str, pd.Series]:
+    """The rule in words, and its guess for each validation row."""
+    rules, guesses = zip(*map(_local_medians, folds), strict=True)
+    return rules[-1], pd.concat(guesses)
+
+
+def _local_medians(fold: Fold) -> tuple[str, pd.Series]:
+    prices, rows = fold.train.meta.price, fold.validation
+    rule, guesses = "the median price of all sales", np.full(len(rows), np.nan)
+    placed = np.isfinite(fold.train.meta.x)
+    if placed.sum() > LOCAL_SALES:
+        found = query(point_tree(fold.train.meta.points[placed]), rows.meta.points, LOCAL_SALES)
+        rule = f"the median price of the {LOCAL_SALES} nearest sales"
+        medians = np.median(prices[placed][found.sales], axis=1)
+        guesses = np.where(np.isfinite(found.km[:, 0]), medians, np.nan)
+    elif areas := area_columns(fold.train):
+        name, categories = next(iter(areas.items()))
+        rule = f"the median price in the same {name}"
+        by_area = pd.Series(prices).groupby(categories.codes(fold.train.columns[name])).median()
+        guesses = by_area.reindex(categories.codes(rows.columns[name])).to_numpy()
+    return rule, pd.Series(guesses, index=rows.meta.row).fillna(np.median(prices))

@@ -1,0 +1,93 @@
+"""Opening the test prices, and scoring every model: the winner through its model file."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from homeworth.archive import Frame, Stored
+from homeworth.evaluation.baseline import local_medians
+from homeworth.evaluation.breakdown import (
+    coverage_table,
+    default_areas,
+    named_groups,
+    ranked_groups,
+)
+from homeworth.ingestion.ingest import Ingested
+from homeworth.models.training import TrainingResult
+from homeworth.params.sections import Metric, Report
+from homeworth.reading.schema import Typed
+from homeworth.sampling.folds import FINAL
+from homeworth.scoring.leaderboard import BLEND, Scored, leaderboard
+from homeworth.scoring.ratio_study import ratio_study
+from homeworth.valuation.model import Model
+from homeworth.valuation.selection import Selection
+
+PRICE_TENTH = "price tenth"
+ESTIMATE_FIFTH = "fifth of the estimate"
+
+
+class Evaluation(Stored):
+    metric: Metric
+    best: str
+    # Without test sales, everything here but the leaderboard's test columns is out of fold.
+    on_test: bool
+    leaderboard: Frame
+    coverage: Frame
+    ratio_study: Frame
+    # For each sale: its price, the winner's estimate, low and high, and the baseline's guess.
+    sales: Frame
+    # For each sale: every model's estimate.
+    estimates: Frame
+    baseline_rule: str
+
+
+def evaluate(
+    model: Model,
+    selection: Selection,
+    results: Sequence[TrainingResult],
+    ingested: Ingested,
+    settings: Report,
+    seed: int,
+) -> Evaluation:
+    splits, best, on_test = ingested.splits, selection.best, len(ingested.test_prices) > 0
+    validation = splits.train.loc(selection.estimates.index)
+    cv, test = Scored.of(validation.meta, selection.estimates), None
+    if on_test:
+        scored = splits.test.with_prices(ingested.test_prices)
+        figures = model.value(Typed(scored.homes, {})).set_axis(scored.homes.index)
+        estimates = pd.DataFrame({each.name: each.test for each in results}, index=figures.index)
+        if BLEND in selection.estimates:
+            estimates[BLEND] = selection.blend.combine(estimates)
+        estimates[best] = figures["estimate"]
+        test = Scored.of(scored.meta, estimates)
+    else:
+        scored, estimates, figures = validation, selection.estimates, selection.ranges
+
+    rule, guesses = local_medians(
+        fold for fold in splits.folds() if (fold.name == FINAL) == on_test
+    )
+    sales = figures[["low", "high"]].assign(
+        estimate=estimates[best], price=scored.prices, baseline=guesses
+    )
+    columns = scored.homes.join(ingested.account.unused_columns)
+    named = dict([named_groups(settings.by, columns)] if settings.by else [])
+    areas = default_areas(scored.schema, columns) | named
+    winners = sales["estimate"].to_numpy()
+    board = leaderboard(selection.metric, best, selection.blend.weights, cv, test)
+    seconds = {each.name: each.seconds for each in results}
+    seconds[BLEND] = sum(seconds[name] for name in selection.blend.weights)
+    return Evaluation(
+        metric=selection.metric,
+        best=best,
+        on_test=on_test,
+        leaderboard=board.assign(seconds=board["model"].map(seconds).round(2)),
+        coverage=coverage_table(
+            sales, {ESTIMATE_FIFTH: ranked_groups(winners, 5), **areas}, model.ranges.level
+        ),
+        ratio_study=ratio_study(
+            scored.prices, winners, {PRICE_TENTH: ranked_groups(scored.prices, 10), **named}, seed
+        ),
+        sales=sales,
+        estimates=estimates,
+        baseline_rule=rule,
+    )

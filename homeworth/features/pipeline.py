@@ -1,0 +1,68 @@
+"""The feature steps in order."""
+
+from typing import Any
+
+from pydantic import SerializeAsAny, ValidationInfo, field_validator
+
+from homeworth.archive import Stored
+from homeworth.features.areas import AreaPremiums
+from homeworth.features.cross_fitting import InnerFolds
+from homeworth.features.hedonic import Hedonic
+from homeworth.features.market import MarketIndex
+from homeworth.features.neighbours import Neighbours
+from homeworth.features.ratios import Ratios
+from homeworth.features.sale_date import SaleDate
+from homeworth.features.step import Batch, FeatureStep, Training
+from homeworth.params.sections import Features
+from homeworth.sampling.rows import Evidence, Rows
+
+# The keys name the steps in a model file.
+STEPS: dict[str, type[FeatureStep]] = {
+    "ratios": Ratios,
+    "sale_date": SaleDate,
+    "hedonic": Hedonic,
+    "market": MarketIndex,
+    "areas": AreaPremiums,
+    "neighbours": Neighbours,
+}
+
+
+class FeaturePipeline(Stored):
+    inner_folds: InnerFolds
+    steps: dict[str, SerializeAsAny[FeatureStep]]
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _of_their_kinds(cls, steps: dict[str, Any], info: ValidationInfo) -> dict[str, FeatureStep]:
+        return {
+            name: STEPS[name].model_validate(step, context=info.context)
+            for name, step in steps.items()
+        }
+
+    @classmethod
+    def fit_transform(
+        cls, rows: Rows, settings: Features, seed: int
+    ) -> tuple["FeaturePipeline", Rows]:
+        inner_folds, rows = InnerFolds.fit_transform(rows, seed)
+        batch, training = Batch(rows, Evidence.none(len(rows))), Training(settings, seed, rows)
+        steps = {}
+        for name, kind in STEPS.items():
+            if fitted := kind.fit_transform(batch, training):
+                steps[name], batch = fitted
+        return cls(inner_folds=inner_folds, steps=steps), batch.rows
+
+    def transform(self, rows: Rows) -> tuple[Rows, Evidence]:
+        batch = Batch(self.inner_folds.transform(rows), Evidence.none(len(rows)))
+        for step in self.steps.values():
+            batch = step.transform(batch)
+        return batch.rows, batch.evidence
+
+    @property
+    def market(self) -> MarketIndex | None:
+        step = self.steps.get("market")
+        return step if isinstance(step, MarketIndex) else None
+
+    @property
+    def uses_own_sales(self) -> bool:
+        step = self.steps.get("neighbours")
+        return isinstance(step, Neighbours) and step.map.own_sales

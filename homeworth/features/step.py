@@ -1,0 +1,93 @@
+"""The interface of a feature step, and what one step hands to the next."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from homeworth.archive import Stored
+from homeworth.features.nearby import TrainingMap
+from homeworth.params.sections import Features
+from homeworth.reading.text import match_name
+from homeworth.sampling.categories import Categories
+from homeworth.sampling.rows import Evidence, Rows
+
+# Fewer sales than this say nothing of a place or a trend.
+MIN_SALES = 10
+# A category with more values than this is taken for an area; the finest eight are used.
+MAX_PLAIN_CATEGORIES = 15
+MAX_AREAS = 8
+
+
+@dataclass(frozen=True)
+class Appraisal:
+    """What the hedonic model says of some rows."""
+
+    # The log value of the home's own features, wherever it stands. (n,)
+    value: np.ndarray
+    # What each of the main features adds to that value, (n, k), and their k names.
+    effects: np.ndarray
+    names: list[str]
+    # In training, what neither the features nor the surroundings explain of the log price. (n,)
+    residual: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows, with what the steps so far have concluded about them."""
+
+    rows: Rows
+    evidence: Evidence
+    appraisal: Appraisal | None = None
+
+    def with_columns(self, columns: dict[str, np.ndarray], **evidence: np.ndarray) -> "Batch":
+        rows = self.rows.with_columns(columns, "number")
+        return replace(self, rows=rows, evidence=replace(self.evidence, **evidence))
+
+
+class Training:
+    """The settings of one fold's fit, and what several steps need of its training rows."""
+
+    def __init__(self, settings: Features, seed: int, rows: Rows) -> None:
+        self.settings, self.seed, self._rows = settings, seed, rows
+
+    @cached_property
+    def map(self) -> TrainingMap | None:
+        meta = self._rows.meta
+        if not self.settings.neighbours or np.isfinite(meta.x).sum() < MIN_SALES:
+            return None
+        return TrainingMap(meta, self.settings.own_sales, self.seed)
+
+    @cached_property
+    def areas(self) -> dict[str, Categories]:
+        dropped = [match_name(name, self._rows.tags) or name for name in self.settings.drop]
+        return area_columns(self._rows.without(dropped))
+
+    @property
+    def has_index(self) -> bool:
+        return self.settings.market_index and np.isfinite(self._rows.meta.day).sum() >= MIN_SALES
+
+
+class FeatureStep(Stored):
+    """A fitted step. Its fields, the constants among them, are what the model file keeps."""
+
+    @classmethod
+    def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
+        """Fit on a fold's training rows, or return None where the step does not apply.
+
+        As with scikit-learn's TargetEncoder, the rows come back cross-fitted: no row's features
+        hold its own price.
+        """
+        raise NotImplementedError
+
+    def transform(self, batch: Batch) -> Batch:
+        raise NotImplementedError
+
+
+def area_columns(rows: Rows) -> dict[str, Categories]:
+    """The categories with many values, from the coarsest to the finest."""
+    seen = {name: Categories.seen_in(rows.columns[name]) for name in rows.named("category")}
+    areas = [name for name in seen if len(seen[name]) > MAX_PLAIN_CATEGORIES]
+    areas.sort(key=lambda name: len(seen[name]))
+    return {name: seen[name] for name in areas[-MAX_AREAS:]}

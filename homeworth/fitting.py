@@ -1,0 +1,136 @@
+"""`homeworth.fit`: from a table to a model, with no project around it."""
+
+import sys
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import PrivateAttr
+
+from homeworth.errors import HomeworthError
+from homeworth.evaluation.breakdown import check_report_columns
+from homeworth.evaluation.evaluate import Evaluation
+from homeworth.files import write_text
+from homeworth.ingestion.ingest import Ingested, ingest
+from homeworth.models.registry import model_entries
+from homeworth.params.file import Params
+from homeworth.params.sections import Data, Report, Split
+from homeworth.planning.plan import make_plan
+from homeworth.reading.table import Table
+from homeworth.study import run_study
+from homeworth.valuation.model import Model
+from homeworth.writing.tables import check_output
+
+
+class FittedModel(Model):
+    """A model that still has its evaluation, and so can write the report."""
+
+    _tested: Model = PrivateAttr()
+    _evaluation: Evaluation = PrivateAttr()
+    _ingested: Ingested = PrivateAttr()
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """The rows of `metrics/leaderboard.csv`."""
+        return self._evaluation.leaderboard.copy()
+
+    @property
+    def omissions(self) -> list[str]:
+        """A sentence for each kind of row that was left out, and each column that leaked."""
+        account = self._ingested.account
+        rows = [
+            f"{count:,} rows were left out: {reason.replace('_', ' ')}."
+            for reason, count in account.counts.rows.left_out.items()
+        ]
+        return rows + [f'"{leak.column}" was excluded as a leak: {leak}.' for leak in account.leaks]
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the whole study as one HTML page. It shows real sales."""
+        from homeworth.report.study_page import study_page
+
+        check_output(Path(path), [], (".html", ".htm"))
+        splits, account = self._ingested.splits, self._ingested.account
+        write_text(Path(path), study_page(self._tested, self._evaluation, splits, account))
+
+
+def fit(
+    sales: pd.DataFrame | str | PathLike[str],
+    target: str,
+    params: Mapping[str, Any] | None = None,
+    *,
+    verbose: bool = True,
+) -> FittedModel:
+    """Train a price model on `sales`: a DataFrame, or the path of a file or a folder of them.
+
+    It decides as `homeworth init` does. `params` is shaped like params.yaml, and each key in it
+    overrides that decision. With `verbose`, the decisions and the progress go to stderr.
+    """
+
+    def tell(line: str) -> None:
+        if verbose:
+            print(line, file=sys.stderr, flush=True)
+
+    given = _checked(params, target)
+    table = _read(sales, Params.partly_given(given).section(Data))
+    given["data"]["target"] = table.find(given["data"]["target"], "The target")
+    if not isinstance(sales, pd.DataFrame):
+        given["data"]["path"] = str(sales)
+    plan = make_plan(table, given)
+    tell("\n".join(plan.told))
+
+    settings = plan.params
+    ingested = ingest(table, settings.section(Data), settings.section(Split), settings.seed)
+    check_report_columns(settings.section(Report), ingested.splits.train, ingested.account)
+    study = run_study(ingested, settings, tell)
+    # A file without the timings is the same on every run.
+    board = study.evaluation.leaderboard.drop(columns="seconds")
+    about = study.model.about.model_copy(
+        update={"params": settings.with_defaults(), "leaderboard": board}
+    )
+    fields = {name: getattr(study.model, name) for name in Model.model_fields}
+    model = FittedModel.model_validate(fields | {"about": about})
+    model._tested, model._evaluation, model._ingested = study.tested, study.evaluation, ingested
+    return model
+
+
+def _checked(params: Mapping[str, Any] | None, target: str) -> dict[str, Any]:
+    """A copy of the caller's settings, with every slip found before the long work."""
+    if not isinstance(params, Mapping | None):
+        raise HomeworthError(
+            f"params must be a dict shaped like params.yaml; got {type(params).__name__}."
+        )
+    given = _plain(params or {})
+    Params.partly_given(given).section(Data)
+    given["data"] = (given.get("data") or {}) | {"target": _plain(target)}
+    settings = Params.partly_given(given)
+    settings.check()
+    if "models" in given:
+        model_entries(settings)
+    if settings.values["predict"]:
+        raise HomeworthError("params.predict belongs to a project. Call model.predict instead.")
+    return given
+
+
+def _plain(value: Any) -> Any:
+    """As YAML would give it: tuples, ranges and arrays are lists, and NumPy's numbers Python's."""
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(each) for each in value]
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if not isinstance(value, str | int | float | None):
+        raise HomeworthError(f"params can hold only text, numbers, lists and dicts; got {value!r}.")
+    return value
+
+
+def _read(sales: object, data: Data) -> Table:
+    if isinstance(sales, pd.DataFrame):
+        return Table.of(sales, data)
+    if isinstance(sales, str | PathLike):
+        return Table.read(Path(sales).expanduser(), data, wanted=[data.target])
+    raise HomeworthError(
+        f"Give the sales as a pandas DataFrame or a path; got {type(sales).__name__}."
+    )

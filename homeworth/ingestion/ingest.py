@@ -1,0 +1,160 @@
+"""From a table of cells to typed sales that are split into training rows and test rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from homeworth.errors import HomeworthError
+from homeworth.ingestion.account import (
+    Account,
+    ColumnSummary,
+    Counts,
+    RowCounts,
+    SplitSummary,
+    TargetSummary,
+)
+from homeworth.ingestion.eligibility import Eligible, find_sales
+from homeworth.ingestion.leaks import excluded_leaks, refuse_leaks, scan_for_leaks
+from homeworth.ingestion.splitting import assign, strata_of
+from homeworth.params.sections import Data, Split
+from homeworth.reading.dates import day_text
+from homeworth.reading.inference import Roles, infer_schema
+from homeworth.reading.schema import Schema
+from homeworth.reading.table import Table
+from homeworth.reading.text import cell_text, read_categories
+from homeworth.sampling.assignment import TEST
+from homeworth.sampling.folds import FoldPlan, Sales, Splits
+from homeworth.sampling.identity import fingerprints, number_homes
+from homeworth.sampling.strata import stratum_shares
+
+
+@dataclass(frozen=True)
+class Ingested:
+    splits: Splits
+    # Apart from the splits, so that only the evaluation and the refit are given them.
+    test_prices: pd.Series
+    account: Account
+
+
+def ingest(table: Table, data: Data, split: Split, seed: int) -> Ingested:
+    """Type and split the sales, and stop if a column gives the price away."""
+    ingested = type_and_split(table, data, split, seed)
+    train, account = ingested.splits.train, ingested.account
+    trusted = [table.find(name, "data.trust") for name in data.trust]
+    scan = scan_for_leaks(train.schema, train.homes, train.prices, trusted)
+    refuse_leaks(scan)
+    excluded = account.counts.columns.excluded
+    leaks = excluded_leaks(table, excluded, train.schema, train.homes, train.prices)
+    findings = {"leaks": leaks, "strong": scan.strong, "trusted": trusted}
+    return replace(ingested, account=account.model_copy(update=findings))
+
+
+def type_and_split(table: Table, data: Data, split: Split, seed: int) -> Ingested:
+    roles = Roles.find(table, data)
+    sales = find_sales(table, roles, data)
+    repeats, strata = repeated_rows(table, roles, sales), strata_of(table, sales, split)
+    assignment = assign(table, roles, sales, repeats, strata, data, split, seed)
+    is_test = assignment.fold == TEST
+    schema, set_aside = infer_schema(table, roles, data, sales.rows[~is_test])
+    typed = schema.read(table)
+    homes = typed.homes.iloc[sales.rows]
+    meta = pd.DataFrame(
+        {
+            "price": sales.prices,
+            "fold": assignment.fold,
+            "group": assignment.group,
+            "home": number_homes(schema, homes),
+            "fingerprint": fingerprints(schema, homes),
+        },
+        index=homes.index,
+    )
+    train = Sales(schema, _own_categories(homes[~is_test]), meta[~is_test])
+    test = Sales(schema, _own_categories(homes[is_test]), meta[is_test].drop(columns="price"))
+    _refuse_impossible_places(schema, train.homes)
+
+    unreadable = {name: sales.rows[cells[sales.rows]] for name, cells in typed.unreadable.items()}
+    unreadable = {name: rows for name, rows in unreadable.items() if len(rows)}
+    counts = Counts(
+        rows=RowCounts(
+            read=len(table),
+            priced=len(sales.priced),
+            used=len(sales.rows),
+            train=len(train),
+            test=len(test),
+            repeated=len(repeats) - len(np.unique(repeats)),
+            left_out=sales.left_out,
+        ),
+        lines_skipped=table.skipped,
+        target=TargetSummary(
+            name=roles.target,
+            median=np.median(sales.prices),
+            median_of_priced=np.median(sales.priced),
+        ),
+        split=SplitSummary(
+            kind=split.kind,
+            folds=assignment.n_folds,
+            train_months=_months(sales.days[~is_test]),
+            test_months=_months(sales.days[is_test]),
+        ),
+        columns=ColumnSummary(
+            set_aside=set_aside,
+            excluded=[table.find(name, "data.exclude") for name in data.exclude],
+            unreadable_cells={name: len(rows) for name, rows in unreadable.items()},
+        ),
+    )
+    unused = [name for name in table.names if name not in (*homes, schema.target)]
+    account = Account(
+        counts=counts,
+        unreadable_examples={
+            name: cell_text(table.cells(name).iloc[rows[0]]) for name, rows in unreadable.items()
+        },
+        strata=stratum_shares(pd.Series(strata), pd.Series(is_test)),
+        unused_columns=pd.DataFrame(
+            {name: read_categories(table.cells(name).iloc[sales.rows]) for name in unused},
+            index=homes.index,
+        ),
+    )
+    plan = FoldPlan(n_folds=assignment.n_folds, by_time=split.kind == "time")
+    return Ingested(Splits(train, test, plan), meta["price"][is_test], account)
+
+
+def repeated_rows(table: Table, roles: Roles, sales: Eligible) -> np.ndarray:
+    """One number for rows that differ in nothing but an id or a counter."""
+    keys = pd.DataFrame({"price": sales.prices, "day": sales.days})
+    numbers = keys.groupby(["price", "day"], dropna=False, sort=False).ngroup().to_numpy().copy()
+    for name in table.names:
+        # Only rows that still have a match need a look, and they soon are few.
+        matched = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
+        if not len(matched):
+            break
+        cells = table.cells(name)
+        if name in (roles.target, roles.date, *roles.ids) or cells.iloc[sales.rows].is_unique:
+            continue
+        codes = read_categories(cells.iloc[sales.rows[matched]]).codes.astype(np.int64) + 1
+        numbers[matched] = (
+            len(numbers) + pd.factorize(numbers[matched] * (len(codes) + 1) + codes)[0]
+        )
+        numbers = pd.factorize(numbers)[0]
+    return numbers
+
+
+def _own_categories(homes: pd.DataFrame) -> pd.DataFrame:
+    """Without the categories that only the other side of the split has."""
+    for name in homes.select_dtypes("category"):
+        homes[name] = homes[name].cat.remove_unused_categories()
+    return homes
+
+
+def _refuse_impossible_places(schema: Schema, homes: pd.DataFrame) -> None:
+    if schema.coordinates and np.isnan(schema.points(homes)[:, 0]).mean() > 0.95:
+        raise HomeworthError(
+            f"data.coordinates holds almost no places in {schema.units}. Give the latitude first, "
+            "or set data.coordinate_units to metres or feet."
+        )
+
+
+def _months(days: np.ndarray) -> list[str] | None:
+    if not np.isfinite(days).any():
+        return None
+    return [day_text(np.nanmin(days))[:7], day_text(np.nanmax(days))[:7]]

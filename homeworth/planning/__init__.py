@@ -1,0 +1,1 @@
+"""The decisions that `homeworth init` and `homeworth.fit` make about a table."""

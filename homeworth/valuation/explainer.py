@@ -1,0 +1,133 @@
+"""Why an estimate is what it is, found by asking the whole model about altered homes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from homeworth.reading.text import unused_name
+from homeworth.sampling.folds import stacked
+from homeworth.sampling.rows import Rows
+from homeworth.valuation.sales import KnownSales
+
+TYPICAL = "typical home"
+# About how many altered homes are priced for one answer.
+BUDGET = 8_000
+
+
+@dataclass(frozen=True)
+class Explainer:
+    sales: KnownSales
+    price: Callable[[Rows], np.ndarray]
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """The user's columns, with the coordinates as one."""
+        schema = self.sales.columns
+        groups = {column.name: [column.name] for column in schema.features}
+        location = (
+            {unused_name("location", groups): schema.coordinate_names} if schema.coordinates else {}
+        )
+        return location | groups
+
+    def reasons(self, home: pd.DataFrame, day: float) -> pd.DataFrame:
+        """Shapley values of the log estimate, by antithetic permutation sampling.
+
+        Each walk goes from a sold home to this one, changing a column at a time in a random
+        order. A column's value is the mean step that it makes.
+        """
+        groups = self.groups
+        walks = int(np.clip(BUDGET // (2 * len(groups) + 2), 8, 200))
+        rows = self._rows(stacked(home, self.sales.sample(walks)), day)
+        orders = np.random.default_rng(0).permuted(
+            np.tile(np.arange(len(groups)), (walks, 1)), axis=1
+        )
+        # Each order is also walked backwards, which cancels most of the sampling error.
+        orders, starts = (
+            np.vstack([orders, len(groups) - 1 - orders]),
+            np.tile(np.arange(1, walks + 1), 2),
+        )
+        steps = np.arange(len(groups) + 1)
+        sources = {
+            name: np.where(steps > orders[:, [at]], 0, starts[:, None]).ravel()
+            for at, name in enumerate(groups)
+        }
+        estimates = self.price(
+            self._mixed(rows, sources, np.zeros(len(orders) * len(steps), dtype=int))
+        )
+        logs = self._log_like(estimates).reshape(len(orders), len(steps))
+        effects = np.take_along_axis(np.diff(logs), orders, axis=1).mean(axis=0)
+        typical, estimate = self._knee * np.sinh(logs[:, 0].mean()), estimates[-1]
+        # One rate orders effects on the log into amounts that add up to the estimate.
+        rate = (estimate - typical) / effects.sum() if abs(effects.sum()) > 1e-9 else typical
+        values = [_shown(home.iloc[0], columns) for columns in groups.values()]
+        table = pd.DataFrame({"reason": list(groups), "value": values, "amount": rate * effects})
+        table = table.sort_values("amount", key=np.abs, ascending=False, kind="stable")
+        start = pd.DataFrame({"reason": [TYPICAL], "value": [""], "amount": [typical]})
+        return pd.concat([start, table], ignore_index=True)
+
+    def importance(self) -> pd.DataFrame:
+        """Permutation importance: the mean change in the log estimate when a column is swapped."""
+        groups = self.groups
+        count = int(np.clip(BUDGET // (len(groups) + 1), 20, 500))
+        rows, own = self._rows(self.sales.sample(count)), np.tile(np.arange(count), len(groups) + 1)
+        swapped = np.repeat(np.arange(len(groups) + 1), count)
+        sources = {
+            name: np.where(swapped == at, (own + 1) % count, own) for at, name in enumerate(groups)
+        }
+        logs = self._log_like(self.price(self._mixed(rows, sources, own))).reshape(-1, count)
+        table = pd.DataFrame(
+            {"column": list(groups), "importance": np.abs(logs[:-1] - logs[-1]).mean(axis=1)}
+        )
+        return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+    def effect(self, column: str) -> pd.DataFrame:
+        """Partial dependence: the geometric mean estimate at each of a column's usual values."""
+        known, homes = self.sales.homes[column].dropna(), self.sales.sample(100)
+        if column in self.sales.categories:
+            values = known.value_counts().head(12).index.tolist()
+        else:
+            values = (
+                known.quantile(np.linspace(0.02, 0.98, 13), interpolation="nearest")
+                .unique()
+                .tolist()
+            )
+        altered = homes.iloc[np.tile(np.arange(len(homes)), len(values))].copy()
+        altered[column] = pd.Series(values, dtype=known.dtype).repeat(len(homes)).array
+        logs = self._log_like(self.price(self._rows(altered))).reshape(len(values), len(homes))
+        return pd.DataFrame({"value": values, "estimate": self._knee * np.sinh(logs.mean(axis=1))})
+
+    @property
+    def _knee(self) -> float:
+        return 0.001 * float(np.median(self.sales.prices))
+
+    def _log_like(self, estimates: np.ndarray) -> np.ndarray:
+        """asinh(estimate / knee): as a log for real prices, but defined below zero too."""
+        return np.arcsinh(estimates / self._knee)
+
+    def _rows(self, homes: pd.DataFrame, day: float = np.nan) -> Rows:
+        return self.sales.rows_of(homes).with_meta(day=np.full(len(homes), day))
+
+    def _mixed(self, rows: Rows, sources: dict[str, np.ndarray], otherwise: np.ndarray) -> Rows:
+        """Homes whose columns come from different rows. Metadata goes with the location."""
+        columns = {
+            column: rows.columns[column][sources[name]]
+            for name, members in self.groups.items()
+            for column in members
+        }
+        placed_by = next(iter(sources.values())) if self.sales.columns.coordinates else otherwise
+        return replace(rows, columns=columns, meta=rows.meta.take(placed_by))
+
+
+def _shown(home: Any, columns: list[str]) -> str:
+    return ", ".join(shown_value(home[name]) for name in columns)
+
+
+def shown_value(value: Any) -> str:
+    if pd.isna(value):
+        return "(missing)"
+    if isinstance(value, pd.Timestamp):
+        return value.date().isoformat()
+    return f"{value:.8g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,105 @@
+"""Model selection: weigh the models, pick the winner by cross-validation, and calibrate it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from homeworth import __version__
+from homeworth.archive import Frame, Stored
+from homeworth.models.blend import Blend, blend_out_of_fold
+from homeworth.models.member import Member
+from homeworth.models.training import TrainingResult
+from homeworth.params.file import Params
+from homeworth.params.sections import Metric, Ranges, Train
+from homeworth.prepare.preparation import Preparation
+from homeworth.sampling.folds import Fold, Sales
+from homeworth.sampling.rows import Evidence, Metadata
+from homeworth.scoring.leaderboard import BLEND, Scored, leaderboard
+from homeworth.scoring.metrics import all_metrics
+from homeworth.valuation.model import About, Model
+from homeworth.valuation.ranges import Estimated, fit_ranges
+from homeworth.valuation.sales import KnownSales
+
+
+class Selection(Stored):
+    """The frames have a row for each validation row, under its position in the user's table."""
+
+    metric: Metric
+    best: str
+    # Of all the models that can be stored, whether or not it won.
+    blend: Blend
+    # Each model's out-of-fold estimates, and the blend's if there are several.
+    estimates: Frame
+    # The winner's `low` and `high`.
+    ranges: Frame
+
+
+def select(
+    sales: Sales,
+    folds: Iterable[Fold],
+    results: Sequence[TrainingResult],
+    member: Callable[[str], Member],
+    preparation: Preparation,
+    params: Params,
+) -> tuple[Model, Selection]:
+    """`sales` are the training sales, and `folds` those of the cross-validation.
+
+    `member` gives a fitted model by its name, and is asked only for those that are needed.
+    """
+    metric, level = params.section(Train).metric, params.section(Ranges).level
+    meta, evidence = _validation_rows(folds)
+    estimates = pd.DataFrame({each.name: each.out_of_fold for each in results}, index=meta.row)
+    storable = [each.name for each in results if each.is_storable]
+    blend = Blend.fit(estimates[storable], meta.price, metric)
+    if len(storable) > 1:
+        estimates[BLEND] = blend_out_of_fold(estimates[storable], meta.price, meta.fold, metric)
+        storable.append(BLEND)
+    scored = Scored(meta.price, meta.fold, meta.group, estimates)
+    # Rounded, so that a blend that is one model does not beat that model by its last digit.
+    best = min(storable, key=lambda name: float(f"{scored.fold_errors(name, metric).mean():.10g}"))
+    winner, winners = blend if best == BLEND else blend.of_one(best), estimates[best].to_numpy()
+
+    estimated = Estimated(
+        homes=sales.loc(meta.row).rows(),
+        evidence=evidence,
+        log_estimates=winner.logs(winners),
+        offset=meta.offset,
+        disagreement=winner.disagreement(estimates),
+    )
+    ranges, low, high = fit_ranges(estimated, preparation.features.market, level, params.seed)
+    figures = all_metrics(meta.price, winners, meta.fold)
+    about = About(
+        homeworth=__version__,
+        best=best,
+        metric=metric,
+        cv={name: None if np.isnan(value) else value for name, value in figures.items()},
+        includes_test_sales=False,
+        params=_training_params(params),
+        leaderboard=leaderboard(metric, best, blend.weights, scored),
+    )
+    model = Model(
+        sales=KnownSales.of(sales),
+        preparation=preparation,
+        members=[member(name) for name in winner.weights],
+        blend=winner,
+        ranges=ranges,
+        about=about,
+    )
+    ends = pd.DataFrame({"low": low, "high": high}, index=meta.row)
+    return model, Selection(metric=metric, best=best, blend=blend, estimates=estimates, ranges=ends)
+
+
+def _validation_rows(folds: Iterable[Fold]) -> tuple[Metadata, Evidence]:
+    metas, evidences = [], []
+    for fold in folds:
+        assert fold.evidence
+        metas.append(fold.validation.meta)
+        evidences.append(fold.evidence)
+    return Metadata.concatenate(metas), Evidence.concatenate(evidences)
+
+
+def _training_params(params: Params) -> dict[str, Any]:
+    """What the model depends on. How it is reported, and what it prices, are no part of it."""
+    return params.with_defaults(without=("report", "predict"))
