@@ -39,7 +39,7 @@ COLUMNS = {
     "street": lambda random, n: [f"street {at}" for at in random.integers(n // 2, size=n)],
     "flag": lambda random, n: random.choice(["yes", "no"], n),
     "built": lambda random, n: (
-        np.datetime64("1950-01-01") + random.integers(20_000, size=n)
+        np.datetime64("1950-01-01") + random.integers(20_000, size=n).astype("m8[D]")
     ).astype(str),
 }
 
@@ -55,7 +55,9 @@ def table_of_shape(shape, seed):
     roles = pd.DataFrame(
         {
             "id": random.integers(n_rows, size=n_rows),
-            "day": (np.datetime64("2015-01-01") + random.integers(2_000, size=n_rows)).astype(str),
+            "day": (
+                np.datetime64("2015-01-01") + random.integers(2_000, size=n_rows).astype("m8[D]")
+            ).astype(str),
             "lat": random.uniform(40, 41, n_rows).round(random.choice([1, 5])),
             "lon": random.uniform(-75, -74, n_rows).round(random.choice([1, 5])),
         }

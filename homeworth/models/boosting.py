@@ -155,7 +155,10 @@ class XGBoost(FlexibleEstimator):
             xs, ys = zip(*eval_sets, strict=True)
             eval_sets.append((np.concatenate(xs), np.concatenate(ys)))
         matrices = [xgboost.DMatrix(x, y - model.start(x), nthread=threads) for x, y in eval_sets]
-        stopping = xgboost.callback.EarlyStopping(rounds=self.early_stopping_rounds, maximize=False)
+        stopping = xgboost.callback.EarlyStopping
+        callbacks = (
+            [stopping(rounds=self.early_stopping_rounds, maximize=False)] if matrices else []
+        )
 
         def robust_objective(predictions: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
             """The gradient and hessian of one step of iteratively reweighted least squares."""
@@ -171,7 +174,7 @@ class XGBoost(FlexibleEstimator):
                 rounds,
                 evals=[(each, f"set{at}") for at, each in enumerate([training, *matrices])],
                 obj=None if loss == "squared" else robust_objective,
-                callbacks=[stopping] if matrices else None,
+                callbacks=callbacks,
                 evals_result=history,
                 verbose_eval=False,
                 xgb_model=earlier,
