@@ -5,12 +5,22 @@ stages:
     params:
       - params.yaml:
     deps: [stages/check.py, stages/common, homeworth]
-    outs: [data/checked.txt]
+    outs:
+      - data/checked.txt: {cache: false}
+
+  save:
+    cmd: python -m stages.save
+    params: [data.decisions]
+    deps: [data/raw, data/to_price, "${data.decisions}", data/checked.txt,
+           stages/save.py, stages/common, homeworth]
+    outs:
+      - data/saved: {persist: true}
+      - data/saved.txt
 
   ingest:
     cmd: python -m stages.ingest
     params: [seed, data, split]
-    deps: ["${data.path}", data/checked.txt,
+    deps: ["${data.path}", "${data.decisions}", data/saved.txt,
            stages/ingest.py, stages/common, homeworth]
     outs: [data/ingested, data/account.zip, data/test_prices.parquet]
 
@@ -92,6 +102,7 @@ stages:
            stages/evaluate.py, stages/common, homeworth]
     outs:
       - data/evaluation.zip
+      - data/review.csv
       - metrics/data.json: {cache: false}
       - metrics/leaderboard.csv: {cache: false}
       - metrics/coverage.csv: {cache: false}

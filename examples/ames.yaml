@@ -1,5 +1,6 @@
 # Trees, forests and boosting on sales in Ames, Iowa.
 # Edit a value, then run `dvc repro`; or try one with `dvc exp run -S key=value`.
+# Put dates in quotes, as in "2025-01-01": DVC cannot read them bare.
 
 seed: 42                        # fixes every random choice
 
@@ -7,9 +8,12 @@ data:
   path: data/raw/ames.csv       # a file, or a folder of files with the same columns
   target: SalePrice             # the price
   id: [PID]                     # copied to the output, never learned from
-  date: null                    # the day of sale
-  coordinates: null             # [latitude, longitude], or [x, y]
+  date: null                    # the day of sale: one column, or [year, month], or [year, month, day]
+  coordinates: null             # [latitude, longitude], or [x, y], or one column of points
   coordinate_units: degrees     # degrees | metres | feet
+  areas: []                     # categories that are places, from the widest to the narrowest
+  address: []                   # one column, or the number and the street
+  text: []                      # descriptions, and lists such as Pool; Garage
   categories: [MS SubClass]     # numbers that are really categories, such as postcodes
   use:                          # all, or a list of the columns to learn from
     - Lot Area
@@ -22,12 +26,15 @@ data:
   exclude: [Order]              # columns never to learn from
   trust: []                     # columns that look like leaks but are known before the sale
   keep: []                      # row filters: {column: …, in | not_in | min | max: …}
-  token_price: 0.01             # a price under this share of the median is not a sale
-  bundles: keep                 # keep | drop: parcels sold on one date for one total
+  token_price: 0.01             # a price under this share of the median is not a sale; 0: no price is nominal
+  one_market: true              # leave out a second market, such as rents among sales
+  bundles: keep                 # keep | drop: rows with one date and one rare price, but no id in common
+  decisions: data/decisions.csv  # your own word on single sales: use, or leave out
   sheet: null                   # a workbook's sheet; null: the one with the columns needed
-  encoding: null                # of text files, such as cp1250; null: detect it
+  encoding: null                # of text files that are not Unicode, such as cp1250; null: detect it
   decimal: null                 # point | comma: the decimal mark, where a file does not show it
   day_first: null               # whether 03/04/2020 is 3 April, where a file does not show it
+  year_first: null              # whether 21-03-15 is in 2021, where a file does not show it
 
 split:
   kind: random                  # stratified | random | time | group | spatial
@@ -35,7 +42,7 @@ split:
   bins: 5                       # inner edges of the strata, right-closed; or a number of quantile bins
   blocks: 64                    # how many blocks a spatial split cuts the map into
   test_size: 0.2                # the share held out for the test; 0: cross-validated figures only
-  folds: auto                   # 1 is one validation set; auto: 10 to 1,000 rows, 5 to 60,000, then 1
+  folds: auto                   # auto uses 10 folds up to 1,000 rows, 5 up to 60,000, and 1 (a validation set) above
 
 impute:
   numbers: median               # median | mean | most_frequent | constant | drop_column | drop_rows | leave
@@ -46,12 +53,13 @@ impute:
   columns: []                   # exceptions: {column: …, strategy: …, value: …}
 
 features:
+  screen: false                 # do not learn from sales that are far from an out-of-fold estimate
   ratios: []                    # new columns: {name: …, of: …, per: …}
   auto_ratios: 0                # also add this many ratios of columns that grow together
   drop: []                      # columns to drop once the ratios are made
   neighbours: false             # learn from nearby and comparable sales; needs data.coordinates
   own_sales: false              # let a home's own earlier sales (by id) be among its neighbours
-  area_premiums: false          # learn what each district, postcode or building adds
+  area_premiums: false          # learn what each of data.areas adds
   market_index: false           # bring prices to one date, and estimates back; needs data.date
 
 encode:

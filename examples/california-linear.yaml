@@ -1,5 +1,6 @@
 # Linear regression on California's census block groups.
 # Edit a value, then run `dvc repro`; or try one with `dvc exp run -S key=value`.
+# Put dates in quotes, as in "2025-01-01": DVC cannot read them bare.
 
 seed: 42                        # fixes every random choice
 
@@ -7,20 +8,26 @@ data:
   path: data/raw/california.csv  # a file, or a folder of files with the same columns
   target: median_house_value    # the price
   id: []                        # copied to the output, never learned from
-  date: null                    # the day of sale
-  coordinates: null             # [latitude, longitude], or [x, y]
+  date: null                    # the day of sale: one column, or [year, month], or [year, month, day]
+  coordinates: null             # [latitude, longitude], or [x, y], or one column of points
   coordinate_units: degrees     # degrees | metres | feet
+  areas: []                     # categories that are places, from the widest to the narrowest
+  address: []                   # one column, or the number and the street
+  text: []                      # descriptions, and lists such as Pool; Garage
   categories: []                # numbers that are really categories, such as postcodes
   use: all                      # all, or a list of the columns to learn from
   exclude: [latitude, longitude]  # columns never to learn from
   trust: []                     # columns that look like leaks but are known before the sale
   keep: []                      # row filters: {column: …, in | not_in | min | max: …}
-  token_price: 0.01             # a price under this share of the median is not a sale
-  bundles: keep                 # keep | drop: parcels sold on one date for one total
+  token_price: 0.01             # a price under this share of the median is not a sale; 0: no price is nominal
+  one_market: true              # leave out a second market, such as rents among sales
+  bundles: keep                 # keep | drop: rows with one date and one rare price, but no id in common
+  decisions: data/decisions.csv  # your own word on single sales: use, or leave out
   sheet: null                   # a workbook's sheet; null: the one with the columns needed
-  encoding: null                # of text files, such as cp1250; null: detect it
+  encoding: null                # of text files that are not Unicode, such as cp1250; null: detect it
   decimal: null                 # point | comma: the decimal mark, where a file does not show it
   day_first: null               # whether 03/04/2020 is 3 April, where a file does not show it
+  year_first: null              # whether 21-03-15 is in 2021, where a file does not show it
 
 split:
   kind: stratified              # stratified | random | time | group | spatial
@@ -28,7 +35,7 @@ split:
   bins: [1.5, 3, 4.5, 6]        # inner edges of the strata, right-closed; or a number of quantile bins
   blocks: 64                    # how many blocks a spatial split cuts the map into
   test_size: 0.2                # the share held out for the test; 0: cross-validated figures only
-  folds: auto                   # 1 is one validation set; auto: 10 to 1,000 rows, 5 to 60,000, then 1
+  folds: auto                   # auto uses 10 folds up to 1,000 rows, 5 up to 60,000, and 1 (a validation set) above
 
 impute:
   numbers: median               # median | mean | most_frequent | constant | drop_column | drop_rows | leave
@@ -39,6 +46,7 @@ impute:
   columns: []                   # exceptions: {column: …, strategy: …, value: …}
 
 features:
+  screen: false                 # do not learn from sales that are far from an out-of-fold estimate
   ratios:                       # new columns: {name: …, of: …, per: …}
     - {name: population_per_household, of: population, per: households}
     - {name: rooms_per_household, of: total_rooms, per: households}
@@ -47,7 +55,7 @@ features:
   drop: [total_rooms, total_bedrooms, population, households]  # columns to drop once the ratios are made
   neighbours: false             # learn from nearby and comparable sales; needs data.coordinates
   own_sales: false              # let a home's own earlier sales (by id) be among its neighbours
-  area_premiums: false          # learn what each district, postcode or building adds
+  area_premiums: false          # learn what each of data.areas adds
   market_index: false           # bring prices to one date, and estimates back; needs data.date
 
 encode:

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
 
@@ -40,7 +41,8 @@ class Stored(BaseModel):
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
         if not Path(path).is_file():
-            raise HomeworthError(f"{path} does not exist. `dvc repro` builds it.")
+            advice = " `dvc repro` builds it." if Path("dvc.yaml").exists() else ""
+            raise HomeworthError(f"There is no file {path}.{advice}")
         try:
             with zipfile.ZipFile(path) as archive:
                 version, content = _read_manifest(archive, str(path))
@@ -58,6 +60,13 @@ class Stored(BaseModel):
     def _migrated(cls, content: Any, archive: zipfile.ZipFile) -> Any:
         """An older format's content in the current one. Only model files outlive a release."""
         raise ValueError("it has an older format")
+
+
+def is_archive(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return MANIFEST in archive.namelist()
 
 
 def require(condition: object, what: str) -> None:
@@ -107,10 +116,40 @@ def _read_array(content: bytes) -> np.ndarray:
 
 
 def read_frame(content: bytes) -> pd.DataFrame:
-    file = pq.ParquetFile(pa.BufferReader(content), pre_buffer=False)
-    limits.enforce(file.metadata.num_rows, limits.ROWS, "a stored table", "rows")
+    return read_arrow(content, "A stored table").to_pandas()
+
+
+def read_arrow(content: bytes, name: str) -> pa.Table:
+    """A Parquet file, once it is sure to fit: a few kilobytes can stand for many gigabytes."""
+    about = pq.read_metadata(pa.BufferReader(content))
+    limits.enforce(about.num_rows, limits.ROWS, name, "rows")
+    groups = map(about.row_group, range(about.num_row_groups))
+    chunks = [group.column(at) for group in groups for at in range(about.num_columns)]
+    leaves = [about.schema.column(at) for at in range(about.num_columns)]
+    # No type of a fixed size takes more than eight bytes, unless it says so.
+    widths = {leaf.path: max(leaf.length, 8) for leaf in leaves}
+    size = sum(
+        max(chunk.total_uncompressed_size, chunk.num_values * widths[chunk.path_in_schema])
+        for chunk in chunks
+    )
+    limits.enforce(size, limits.UNPACKED_BYTES, name, "bytes unpacked")
+    # Read as dictionaries, texts show their full size without taking it up.
+    texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
     # Without threads, which may let go of Python's bytes after Python has shut down.
-    return file.read(use_threads=False).to_pandas()
+    file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts, pre_buffer=False)
+    for path in texts:
+        for batch in file.iter_batches(columns=[path], use_threads=False):
+            size += sum(map(_text_bytes, batch.columns))
+            limits.enforce(size, limits.UNPACKED_BYTES, name, "bytes unpacked")
+    return pq.ParquetFile(pa.BufferReader(content), pre_buffer=False).read(use_threads=False)
+
+
+def _text_bytes(values: pa.Array) -> int:
+    if isinstance(values, pa.DictionaryArray):
+        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
+    if isinstance(values, pa.StructArray):
+        return sum(map(_text_bytes, values.flatten()))
+    return _text_bytes(values.values) if hasattr(values, "values") else values.nbytes
 
 
 Array = Annotated[np.ndarray, *_member(np.ndarray, "npy", np.save, _read_array)]

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -38,6 +39,16 @@ def one_line_errors() -> Iterator[None]:
     except MemoryError:
         sys.exit("error: out of memory. Use fewer folds, columns or models, or a larger machine.")
     except KeyboardInterrupt:
-        print("Interrupted. Run the same command to carry on.", file=sys.stderr, flush=True)
-        # A normal exit would wait for the fits that other threads are in the middle of.
-        os._exit(130)
+        _stop_at_once()
+
+
+def quiet_interrupts() -> None:
+    """For a process of our own, before its imports: Ctrl-C then ends it with no traceback."""
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, lambda *_: _stop_at_once())
+
+
+def _stop_at_once() -> None:
+    print("Interrupted. Run the same command to carry on.", file=sys.stderr, flush=True)
+    # A normal exit would wait for the fits that other threads are in the middle of.
+    os._exit(130)

@@ -3,6 +3,10 @@
 import hashlib
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from homeworth.errors import HomeworthError
+from homeworth.files import read_json
 
 
 @cache
@@ -19,3 +23,15 @@ def fingerprint() -> str:
 
 def text_hash(path: Path) -> str:
     return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """A project's homeworth.lock."""
+    try:
+        record = read_json(path)
+        return {name: record[name] for name in ("version", "fingerprint", "files")}
+    except (ValueError, KeyError, TypeError):
+        raise HomeworthError(
+            f"{path.name} is damaged, as a merge conflict leaves it. Take either side's version "
+            f"(`git checkout --ours {path.name}`), then run `homeworth upgrade`."
+        ) from None

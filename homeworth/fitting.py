@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from homeworth.errors import HomeworthError
 from homeworth.evaluation.breakdown import check_report_columns
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_text
+from homeworth.ingestion.decisions import read_decisions
 from homeworth.ingestion.ingest import Ingested, ingest
 from homeworth.models.registry import model_entries
 from homeworth.params.file import Params
@@ -46,13 +48,19 @@ class FittedModel(Model):
         ]
         return rows + [f'"{leak.column}" was excluded as a leak: {leak}.' for leak in account.leaks]
 
+    @property
+    def review(self) -> pd.DataFrame:
+        """The rows of `data/review.csv`: every sale that was left out or not learned from."""
+        return self._evaluation.review.copy()
+
     def report(self, path: str | PathLike[str]) -> None:
         """Write the whole study as one HTML page. It shows real sales."""
         from homeworth.report.study_page import study_page
 
-        check_output(Path(path), [], (".html", ".htm"))
+        path = Path(path).expanduser()
+        check_output(path, [], (".html", ".htm"))
         splits, account = self._ingested.splits, self._ingested.account
-        write_text(Path(path), study_page(self._tested, self._evaluation, splits, account))
+        write_text(path, study_page(self._tested, self._evaluation, splits, account))
 
 
 def fit(
@@ -72,16 +80,20 @@ def fit(
         if verbose:
             print(line, file=sys.stderr, flush=True)
 
-    given = _checked(params, target)
+    given = checked_params(params, target)
     table = _read(sales, Params.partly_given(given).section(Data))
     given["data"]["target"] = table.find(given["data"]["target"], "The target")
     if not isinstance(sales, pd.DataFrame):
         given["data"]["path"] = str(sales)
-    plan = make_plan(table, given)
+    # Only a project has a file of decisions by default.
+    decisions = read_decisions(given["data"]["decisions"]) if "decisions" in given["data"] else None
+    plan = make_plan(table, given, decisions=decisions)
     tell("\n".join(plan.told))
 
     settings = plan.params
-    ingested = ingest(table, settings.section(Data), settings.section(Split), settings.seed)
+    ingested = ingest(
+        table, settings.section(Data), settings.section(Split), settings.seed, decisions
+    )
     check_report_columns(settings.section(Report), ingested.splits.train, ingested.account)
     study = run_study(ingested, settings, tell)
     # A file without the timings is the same on every run.
@@ -95,15 +107,17 @@ def fit(
     return model
 
 
-def _checked(params: Mapping[str, Any] | None, target: str) -> dict[str, Any]:
+def checked_params(params: Mapping[str, Any] | None, target: str) -> dict[str, Any]:
     """A copy of the caller's settings, with every slip found before the long work."""
     if not isinstance(params, Mapping | None):
         raise HomeworthError(
             f"params must be a dict shaped like params.yaml; got {type(params).__name__}."
         )
+    if not isinstance(target, str | int):
+        raise HomeworthError(f"The target must be a column's name; got {type(target).__name__}.")
     given = _plain(params or {})
     Params.partly_given(given).section(Data)
-    given["data"] = (given.get("data") or {}) | {"target": _plain(target)}
+    given["data"] = (given.get("data") or {}) | {"target": str(target)}
     settings = Params.partly_given(given)
     settings.check()
     if "models" in given:
@@ -119,6 +133,8 @@ def _plain(value: Any) -> Any:
         return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(each) for each in value]
+    if isinstance(value, date | PathLike):
+        return str(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     if not isinstance(value, str | int | float | None):

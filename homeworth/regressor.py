@@ -15,7 +15,7 @@ from sklearn.utils.validation import (
 )
 
 from homeworth.errors import HomeworthError
-from homeworth.fitting import fit
+from homeworth.fitting import checked_params, fit
 from homeworth.reading.text import name_key, unused_name
 
 
@@ -48,7 +48,7 @@ class HomeworthRegressor(RegressorMixin, BaseEstimator):
             raise HomeworthError(f"There are too few sales to learn from: n_samples={len(homes)}.")
         name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "price"
         target = unused_name(name_key(name), [name_key(str(each)) for each in homes.columns])
-        params = dict(self.params or {})
+        params = checked_params(self.params, target)
         params["split"] = {"test_size": 0, **(params.get("split") or {})}
         self.model_ = fit(homes.assign(**{target: prices}), target, params, verbose=False)
         for line in self.model_.omissions:

@@ -62,5 +62,5 @@ def run_study(
         model = tested
         if settings.refit and len(splits.test):
             tell("Refitting it on every sale")
-            model = refit(tested, splits.all_sales(ingested.test_prices), params, workers)
+            model = refit(tested, splits, ingested.test_prices, params, workers)
     return Study(trained, selection, evaluation, tested, model)

@@ -1,16 +1,33 @@
-"""Check all of params.yaml, so that a slip in its last line does not wait for the long work."""
+"""Check all of params.yaml before the long work, and make the workspace agree with it."""
+
+import shutil
+from pathlib import Path
 
 from homeworth.files import write_text
 from homeworth.models.registry import model_entries
 from homeworth.params.file import Params
+from homeworth.params.sections import DECISIONS, Data
+from homeworth.project.inputs import DECISIONS_TEMPLATE, restore_inputs
 from stages.common import paths
 from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
     params.check()
-    model_entries(params)
-    # Always the same text: ingest waits for this stage, but does not rerun because of it.
+    names = [entry.name for entry in model_entries(params)]
+    # DVC leaves a removed model's outputs, and a clone would then differ from this workspace.
+    for folder in paths.TRAINED.glob("*"):
+        if folder.name not in names:
+            shutil.rmtree(folder)
+
+    decisions = Path(params.section(Data).decisions)
+    restore_inputs([*paths.INPUTS, decisions], paths.SAVED)
+    # DVC cannot depend on what is not there.
+    for folder in paths.INPUTS:
+        folder.mkdir(parents=True, exist_ok=True)
+    if decisions == Path(DECISIONS) and not decisions.exists():
+        write_text(decisions, DECISIONS_TEMPLATE)
+    # Always the same text: later stages wait for this one, but do not rerun because of it.
     write_text(paths.CHECKED, "params.yaml is valid.\n")
 
 

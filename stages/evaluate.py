@@ -11,6 +11,7 @@ from homeworth.report.outputs import write_metrics, write_plots
 from homeworth.sampling.storage import read_splits
 from homeworth.valuation.model import Model
 from homeworth.valuation.selection import Selection
+from homeworth.writing.tables import write_table
 from stages.common import paths
 from stages.common.running import run_stage
 
@@ -25,6 +26,7 @@ def main(params: Params) -> None:
     evaluation = evaluate(model, selection, results, ingested, params.section(Report), params.seed)
     evaluation.save(paths.EVALUATION)
     write_metrics(evaluation, ingested.account.counts, paths.METRICS)
+    write_table(paths.REVIEW, evaluation.review, for_excel=True)
     write_plots(evaluation, model, results, paths.PLOTS)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from homeworth.console import log
 from homeworth.files import write_parquet
+from homeworth.ingestion.decisions import read_decisions
 from homeworth.ingestion.ingest import ingest
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Split
@@ -16,7 +17,9 @@ from stages.common.running import run_stage
 def main(params: Params) -> None:
     data = params.section(Data)
     table = Table.read(Path(data.path), data, wanted=[data.target])
-    ingested = ingest(table, data, params.section(Split), params.seed)
+    ingested = ingest(
+        table, data, params.section(Split), params.seed, read_decisions(data.decisions)
+    )
     write_splits(paths.SPLITS, ingested.splits)
     write_parquet(paths.TEST_PRICES, ingested.test_prices.to_frame())
     ingested.account.save(paths.ACCOUNT)

@@ -16,12 +16,12 @@ from stages.common.running import run_stage
 def main(params: Params) -> None:
     test_prices = read_parquet(paths.TEST_PRICES)["price"]
     if not (params.section(Train).refit and len(test_prices)):
-        with paths.TESTED_MODEL.open("rb") as tested, written_whole(paths.MODEL) as copy:
-            shutil.copyfileobj(tested, copy)
+        with paths.TESTED_MODEL.open("rb") as source, written_whole(paths.MODEL) as copy:
+            shutil.copyfileobj(source, copy)
         return
-    sales = read_splits(paths.SPLITS).all_sales(test_prices)
+    tested, splits = Model.open(paths.TESTED_MODEL), read_splits(paths.SPLITS)
     with open_workers() as workers:
-        refit(Model.open(paths.TESTED_MODEL), sales, params, workers).save(paths.MODEL)
+        refit(tested, splits, test_prices, params, workers).save(paths.MODEL)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ MARKET_COLUMNS = {
     "id": ["parcel_id"],
     "date": "sale_date",
     "coordinates": ["latitude", "longitude"],
+    "areas": ["district"],
 }
 
 

@@ -15,6 +15,7 @@ from homeworth.params.file import Params
 
 STAGES = [
     "check",
+    "save",
     "ingest",
     "impute",
     "features",

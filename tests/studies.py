@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from homeworth.files import read_json
+from homeworth.ingestion.eligibility import find_sales
 from homeworth.ingestion.ingest import Ingested, ingest, type_and_split
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Split
-from homeworth.reading.inference import Roles, infer_schema
+from homeworth.reading.inference import infer_schema
+from homeworth.reading.roles import Roles
 from homeworth.reading.table import Table
 from homeworth.report.outputs import write_metrics, write_plots
 from homeworth.report.study_page import study_page
 from homeworth.sampling.folds import Sales
-from homeworth.sampling.identity import number_homes
+from homeworth.sampling.identity import decide_identity, number_homes
 from homeworth.study import Study, run_study
 from homeworth.valuation.sales import KnownSales
 
@@ -99,14 +101,17 @@ def study_of(sales, **sections):
 
 def ingested(sales, split=None, **settings):
     data = Data.parse(settings, "data")
-    return type_and_split(table_of(sales, data), data, Split.parse(split, "split"), seed=42)
+    table = table_of(sales, data)
+    roles, split = Roles.find(table, data), Split.parse(split, "split")
+    return type_and_split(table, roles, find_sales(table, roles, data), data, split, seed=42)
 
 
 def typed(table, **settings):
     """The schema and the typed homes of a whole table, with no split."""
     data = Data.parse(settings, "data")
     schema, _ = infer_schema(table, Roles.find(table, data), data, np.arange(len(table)))
-    return schema, schema.read(table)
+    read = schema.read(table)
+    return schema.model_copy(update={"identity": decide_identity(schema, read.homes)}), read
 
 
 def rows_of(frame, to_price=None, **data):

@@ -11,6 +11,7 @@ from homeworth.params.sections import Spelling
 from homeworth.reading.table import Table
 from homeworth.writing.tables import WRITERS
 from tests.studies import ROOT
+from tests.test_reading import numbers
 
 STORED = ROOT / "tests/data/format_1"
 RISKY = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "<script>", "007"]
@@ -38,7 +39,7 @@ def test_the_output_follows_its_ending(tmp_path, homes, ending):
     table = Table.read(tmp_path / f"priced{ending}", Spelling(), [])
     assert table.names == ["parcel_id", "estimate", "low", "high", "notes"]
     assert list(table.cells("parcel_id")) == list(homes["parcel_id"])
-    np.testing.assert_allclose(table.numbers("estimate").floats, homes["estimate"], rtol=1e-4)
+    np.testing.assert_allclose(numbers(table, "estimate"), homes["estimate"], rtol=1e-4)
 
 
 def test_plain_output_has_the_ids_and_the_targets_name(homes):
@@ -72,6 +73,18 @@ def test_ids_stay_text_in_every_output(homes):
         .to_python()
     )
     assert [line[0] for line in lines[1:]] == RISKY
+
+
+def test_csv_has_a_byte_order_mark_for_excel_but_not_for_kaggle(tmp_path, homes):
+    homes.assign(parcel_id="Żoliborz 1").to_csv("homes.csv", index=False)
+    for options, start in (([], b"\xef\xbb\xbf"), (["--plain"], b"parcel_id")):
+        main(["predict", "homes.csv", "-o", "priced.csv", *options])
+        assert (tmp_path / "priced.csv").read_bytes().startswith(start)
+
+
+def test_a_merge_conflict_in_the_record_gets_its_remedy(tmp_path, homes):
+    (tmp_path / "homeworth.lock").write_text("<<<<<<< HEAD\n{}\n", encoding="utf-8")
+    assert "git checkout --ours homeworth.lock" in failure("upgrade")
 
 
 def test_an_input_is_never_overwritten(tmp_path, homes):

@@ -13,11 +13,14 @@ from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, ROOT, params_with
 
 pytestmark = pytest.mark.xdist_group("declarations")
+# These only make a stage wait for another.
+ORDERING = ("data/checked.txt", "data/saved.txt")
 KEYS = {"train": "boosted", "predict": "homes"}
 PIPELINE = (
     (ROOT / "dvc.yaml")
     .read_text(encoding="utf-8")
     .replace("${data.path}", "sales.csv")
+    .replace("${data.decisions}", "data/decisions.csv")
     .replace("${item.path}", "sales.csv")
 )
 STAGES = list(YAML(typ="safe").load(PIPELINE)["stages"])
@@ -32,6 +35,9 @@ def declaration(name):
 def traces(tmp_path_factory):
     folder = tmp_path_factory.mktemp("traced").resolve()
     made_up_market(300).to_csv(folder / "sales.csv", index=False)
+    for inputs in ("data/raw", "data/to_price"):
+        (folder / inputs).mkdir(parents=True)
+        (folder / inputs / "notes.txt").touch()
     params = params_with(
         data={"path": "sales.csv", **MARKET_COLUMNS},
         split={"folds": 2},
@@ -74,10 +80,12 @@ def untruths(name, stage, trace):
         for kind in ("outs", "metrics", "plots")
         for each in stage.get(kind, [])
     ]
+    # It makes the user's file of decisions, which DVC must not own.
+    outputs += ["data/decisions.csv"] if name == "check" else []
     params = {
         each.split(".")[0] if isinstance(each, str) else "*" for each in stage.get("params", [])
     }
-    touched = trace["read"] | trace["code"] | {f"stages/{name}.py", "data/checked.txt"}
+    touched = trace["read"] | trace["code"] | {f"stages/{name}.py", *ORDERING}
     return {
         *(
             f"reads {path}"

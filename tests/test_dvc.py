@@ -91,9 +91,31 @@ def test_next_quarters_sales_are_one_more_file(project):
     later = made_up_market(50, seed=5).assign(sale_date="15.02.2021")
     later.to_csv(project.folder / "data/raw/2021-q1.csv", sep=";", decimal=",", index=False)
     project.run("dvc", "repro", "evaluate")
-    assert "data/raw.dvc" in project.run("git", "status", "--short")
+    assert (project.folder / "data/saved/raw/2021-q1.csv").exists()
     account = project.json("metrics/data.json")
     assert (account["rows"]["used"], account["split"]["test_months"][1]) == (450, "2021-02")
+
+
+def test_applying_an_experiment_loses_no_file_that_was_added_or_edited(project):
+    project.run("dvc", "exp", "save", "--name", "earlier")
+    added, edited = project.folder / "data/raw/new.csv", project.folder / "data/raw/sales.csv"
+    decisions = project.folder / "data/decisions.csv"
+    for path in (added, edited, decisions):
+        path.write_text("mine", encoding="utf-8")
+    project.run("dvc", "exp", "apply", "earlier")
+    project.run("dvc", "checkout", "--force")
+    assert {path.read_text(encoding="utf-8") for path in (added, edited, decisions)} == {"mine"}
+
+
+def test_a_queued_experiment_has_the_workspaces_sales_and_a_removed_model_leaves_nothing(project):
+    made_up_market(50, seed=5).to_csv(project.folder / "data/raw/more.csv", index=False)
+    project.run("dvc", "exp", "run", "ingest", "--temp", "--name", "more")
+    assert not (project.folder / "data/saved/raw/more.csv").exists()
+    project.run("dvc", "exp", "apply", "more")
+    assert (project.folder / "data/saved/raw/more.csv").exists()
+    project.edit(models={"line": {"kind": "linear"}})
+    project.run("dvc", "repro", "check")
+    assert [path.name for path in project.folder.glob("models/trained/*")] == ["line"]
 
 
 def test_a_slip_in_a_late_setting_stops_the_run_before_any_work(project):
@@ -117,7 +139,7 @@ def test_another_library_stops_the_run_until_an_upgrade_which_keeps_edits(projec
     project.run("homeworth", "upgrade")
     assert stage.read_text(encoding="utf-8") == original
     assert "# mine" in next(stage.parent.glob("*.edited")).read_text(encoding="utf-8")
-    assert project.stages_run_by("dvc", "repro") == []
+    assert set(project.stages_run_by("dvc", "repro")) <= {"check"}
 
 
 # Loaded by every Python that DVC starts. It holds one stage just before its first file is whole.

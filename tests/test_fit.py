@@ -172,3 +172,17 @@ def test_it_needs_no_git_and_leaves_the_process_as_it_found_it(tmp_path):
         encoding="utf-8",
     )
     assert (result.returncode, result.stdout, result.stderr) == (0, "[]\n", "")
+
+
+def test_save_knows_the_home_folder_and_overwrites_only_a_model(tmp_path, monkeypatch, market):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    market.head(100).to_csv(tmp_path / "sales.csv")
+    model = homeworth.fit("~/sales.csv", "price", {"models": {"line": {"kind": "ridge"}}})
+    for _ in range(2):
+        model.save("~/model")
+    assert homeworth.load(tmp_path / "model").info == homeworth.load("~/model").info
+    with pytest.raises(homeworth.HomeworthError, match="is not a model file"):
+        model.save("~/sales.csv")
+    with pytest.raises(homeworth.HomeworthError, match="a column's name; got Series"):
+        homeworth.fit(market, market["price"])

@@ -144,6 +144,7 @@ def plain_study(sales, entry):
     sales = sales[["area", "rooms", "shoe_size", "kind", "price"]]
     settings = {
         "impute": {"flag": False},
+        "features": {"screen": False},
         "encode": {"categories": "one_hot"},
         "train": {"target": "none"},
     }

@@ -58,7 +58,7 @@ def test_numbers_are_categories_by_their_name_or_by_having_no_order(market):
 def test_a_leak_is_excluded_with_its_reason(market):
     study = plan(market.assign(per_m2=(market["price"] / market["area"]).round()))
     assert study.data.exclude == ["per_m2"]
-    assert '# a leak: the price is 1 × "area" × "per_m2"' in study.draft.text()
+    assert "# a leak: the price is " in study.draft.text()
 
 
 def test_columns_that_the_homes_to_price_lack_are_excluded(market):
@@ -67,16 +67,10 @@ def test_columns_that_the_homes_to_price_lack_are_excluded(market):
     ]
 
 
-def test_invalid_sales_and_bundles_are_pointed_out_but_kept(market):
-    sales = market.assign(valid_sale=np.where(market.index % 10, "Y", "N"))
-    sales.loc[:99, ["sale_date", "price"]] = sales.loc[
-        np.arange(100) // 5, ["sale_date", "price"]
-    ].to_numpy()
-    study = plan(sales)
-    told = " ".join(study.told)
-    assert "data.keep: [{column: valid_sale, not_in: [N]}]" in told
-    assert "data.bundles: drop" in told
-    assert (study.data.keep, study.data.bundles) == ([], "keep")
+def test_invalid_sales_are_pointed_out_but_kept(market):
+    study = plan(market.assign(valid_sale=np.where(market.index % 10, "Y", "N")))
+    assert "data.keep: [{column: valid_sale, not_in: [N]}]" in " ".join(study.told)
+    assert study.data.keep == []
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,7 @@ def test_trees_send_missing_values_where_scikit_learn_does(fit):
 )
 def test_every_setting_of_a_tree_estimator_is_offered(kind, peer):
     without_meaning_here = {"monotonic_cst", "oob_score", "verbose", "warm_start"}
+    without_meaning_here |= {"categorical_features"}
     assert peer().get_params().keys() - without_meaning_here <= estimator_type(kind).by_key().keys()
 
 
@@ -162,7 +163,7 @@ def test_boosting_that_is_carried_on_equals_boosting_that_never_paused():
 
 @pytest.mark.parametrize(
     ("scale", "expected"),
-    [("none", [100, 200]), ("log", np.log([100, 200])), ("standard", [-1, 1])],
+    [("none", [100, 200]), ("log", np.log([0.5, 2]) / 2), ("standard", [-1, 1])],
 )
 def test_the_target_takes_the_index_off_and_puts_it_back(scale, expected):
     meta = (
@@ -171,7 +172,7 @@ def test_the_target_takes_the_index_off_and_puts_it_back(scale, expected):
         .meta
     )
     target = TargetTransformer.fit(scale, "rmse", meta)
-    np.testing.assert_allclose(target.transform(meta), expected)
+    np.testing.assert_allclose(target.transform(meta), expected, rtol=1e-6)
     np.testing.assert_allclose(target.inverse_transform(target.transform(meta), meta), [100, 400])
 
 

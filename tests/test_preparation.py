@@ -136,7 +136,7 @@ def test_a_target_encoding_never_holds_the_rows_own_price(prepare, market):
     dearer = sales.assign(price=sales["price"].where(sales.index != 7, 9e6))
     settings = {
         "data": {"id": ["parcel_id"]},
-        "features": {"area_premiums": False},
+        "features": {"screen": False},
         "encode": {"categories": "target", "scale": "none"},
     }
     before, after = prepare(sales, sales, **settings), prepare(dearer, sales, **settings)
@@ -173,8 +173,8 @@ def test_a_home_is_not_handed_its_own_sale_unless_the_user_opts_in(prepare, mark
     resale = sales.head(1).assign(sale_date="2021-06-01", area=99)
 
     def nearest_price(homes, **features):
-        priced = prepare(sales, homes, MARKET_COLUMNS, features=features)[1]
-        return np.exp(priced.columns["price of nearest 3"][0])
+        priced = prepare(sales, homes, MARKET_COLUMNS, features=features | {"screen": False})[1]
+        return np.exp(priced.columns["price of nearest 3"][0] + np.log(sales["price"]).mean())
 
     assert nearest_price(resale) < 1e6
     assert nearest_price(sales.head(1).drop(columns="parcel_id")) < 1e6
@@ -188,8 +188,9 @@ def test_a_sale_sees_no_neighbour_of_its_own_group(market):
         market.assign(price=np.where(market["district"] == "D12", 9e6, 1e5)), **MARKET_COLUMNS
     )
     rows = rows.with_meta(group=rows.columns["district"].codes.astype(int))
-    fitted = preparation.add_features(Fold("only", rows, rows), Features(market_index=False), 0)[
-        1
-    ].train
+    fitted = preparation.add_features(
+        Fold("only", rows, rows), Features(market_index=False, screen=False), 0
+    )[1].train
     own = (market["district"] == "D12").to_numpy()
-    np.testing.assert_allclose(fitted.columns["price of nearest 64"][own], np.log(1e5), rtol=1e-5)
+    cheap = np.log(1e5) - np.log(rows.meta.price).mean()
+    np.testing.assert_allclose(fitted.columns["price of nearest 64"][own], cheap, rtol=1e-5)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from homeworth import HomeworthError, limits
 from homeworth.params.sections import Spelling
 from homeworth.reading.dates import day_text
-from homeworth.reading.inference import infer_column
+from homeworth.reading.inference import infer_column, number_column
 from homeworth.reading.table import Table
 from tests.studies import ROOT, typed
 
@@ -26,6 +26,10 @@ def read(tmp_path, content, name="sales.csv", **spelling):
 
 def column(*cells):
     return Table.of(pd.DataFrame({"x": cells}))
+
+
+def numbers(table, name):
+    return number_column(table, name).read(table)[0]
 
 
 def workbook(path, **sheets):
@@ -62,11 +66,7 @@ def test_a_file_saved_another_way_reads_as_the_clean_one(tmp_path, content):
     assert table.names == ["town", "area", "price"]
     assert list(homes["town"]) == ["Łódź", "Kraków", "Poznań"]
     assert list(homes["area"]) == [76.4, 1200.5, 55]
-    assert list(table.numbers("price").floats) == [310_000, 4_500_000, 289_000]
-
-
-def test_gzip_is_unpacked(tmp_path):
-    assert len(read(tmp_path, gzip.compress(CLEAN.encode()), "sales.csv.gz")) == 3
+    assert list(numbers(table, "price")) == [310_000, 4_500_000, 289_000]
 
 
 def test_a_windows_code_page_is_detected_or_can_be_named(tmp_path):
@@ -124,7 +124,7 @@ def test_skipped_lines_are_counted(tmp_path):
     ],
 )
 def test_numbers_as_people_write_them(cell, number):
-    assert column(cell).numbers("x").floats[0] == pytest.approx(number)
+    assert numbers(column(cell), "x")[0] == pytest.approx(number)
 
 
 def test_a_number_in_another_unit_is_counted_as_unreadable_and_not_misread():
@@ -154,13 +154,11 @@ def test_a_column_gets_its_type_from_its_cells(cells, kind):
 
 
 def test_a_mark_that_reads_both_ways_follows_the_rest_of_the_file(tmp_path):
-    assert read(tmp_path, "area;price\n76,4;1.250\n").numbers("price").floats[0] == 1250
-    assert read(tmp_path, "area;price\n76.4;1.250\n").numbers("price").floats[0] == 1.25
+    assert numbers(read(tmp_path, "area;price\n76,4;1.250\n"), "price")[0] == 1250
+    assert numbers(read(tmp_path, "area;price\n76.4;1.250\n"), "price")[0] == 1.25
     with pytest.raises(HomeworthError, match=r'"1.250" in "price".*data.decimal'):
-        read(tmp_path, "area;price\n76;1.250\n").numbers("price")
-    assert (
-        read(tmp_path, "area;price\n76;1.250\n", decimal="comma").numbers("price").floats[0] == 1250
-    )
+        numbers(read(tmp_path, "area;price\n76;1.250\n"), "price")
+    assert numbers(read(tmp_path, "area;price\n76;1.250\n", decimal="comma"), "price")[0] == 1250
 
 
 @pytest.mark.parametrize(
@@ -182,15 +180,17 @@ def test_a_mark_that_reads_both_ways_follows_the_rest_of_the_file(tmp_path):
     ],
 )
 def test_dates_in_their_usual_spellings(cell):
-    assert day_text(column(cell).dates("x", None).floats[0]) == "2014-10-13"
+    assert day_text(column(cell).dates(["x"], None).floats[0]) == "2014-10-13"
 
 
 def test_dates_that_read_both_ways_need_an_order():
     table = column("03/04/2020", "05/06/2020")
     with pytest.raises(HomeworthError, match=r'"03/04/2020" in "x".*data.day_first'):
-        table.dates("x", None)
-    assert day_text(table.dates("x", True).floats[0]) == "2020-04-03"
-    assert day_text(column("03/04/2020", "12/25/2020").dates("x", True).floats[0]) == "2020-03-04"
+        table.dates(["x"], None)
+    assert day_text(table.dates(["x"], "dmy").floats[0]) == "2020-04-03"
+    assert (
+        day_text(column("03/04/2020", "12/25/2020").dates(["x"], "dmy").floats[0]) == "2020-03-04"
+    )
 
 
 def test_the_word_none_is_a_category_and_an_empty_cell_is_missing(tmp_path):
@@ -223,19 +223,19 @@ def test_two_sheets_of_sales_need_a_choice(tmp_path):
     )
     with pytest.raises(HomeworthError, match=r'"May", "June".*data.sheet'):
         Table.read(path, Spelling(), ["price"])
-    assert list(Table.read(path, Spelling(sheet="june"), ["price"]).numbers("price").floats) == [4]
+    assert list(numbers(Table.read(path, Spelling(sheet="june"), ["price"]), "price")) == [4]
 
 
 def test_an_old_workbook_is_read():
     table = Table.read(ROOT / "tests/data/sales.xls", Spelling(), ["price"])
-    assert list(table.numbers("price").floats) == [310_000, 4_500_000, 289_000]
+    assert list(numbers(table, "price")) == [310_000, 4_500_000, 289_000]
 
 
 def test_files_in_a_folder_may_each_have_their_own_spelling(tmp_path):
     (tmp_path / "1.csv").write_text("area,price\n1.250,10\n2.5,20\n", encoding="utf-8")
     (tmp_path / "2.csv").write_text("PRICE;Area\n30;1.250\n40;2,5\n", encoding="utf-8")
     pd.DataFrame({"area": [7.0], "price": [50]}).to_parquet(tmp_path / "3.parquet")
-    assert list(Table.read(tmp_path, Spelling(), ["price"]).numbers("area").floats) == [
+    assert list(numbers(Table.read(tmp_path, Spelling(), ["price"]), "area")) == [
         1.25,
         2.5,
         1250,
@@ -252,7 +252,7 @@ def test_files_in_a_folder_may_each_have_their_own_spelling(tmp_path):
     [
         ("a.csv", "", "is empty"),
         ("a.csv", "town,price\nA,1\nNew, York,2\n", "line 3 has more cells"),
-        ("a.csv", 'town,price\n"A,1\nB,2\n', "could not be read"),
+        ("a.csv", 'town,price\n"A,b,1\nB,2\n', "could not be read"),
         ("a.csv.gz", "plain", "could not be read"),
         ("a.xlsx", "plain", "could not be read"),
         ("a.parquet", "plain", "could not be read"),
@@ -309,8 +309,8 @@ def test_a_table_in_any_supported_spelling_reads_back_the_same(
         .to_csv(sep=separator, index=False, lineterminator=line_end)
         .encode(encoding),
     )
-    assert list(table.numbers("price").floats) == [each / 100 for each in cents]
-    assert [day_text(day) for day in table.dates("sold", None).floats] == [
+    assert list(numbers(table, "price")) == [each / 100 for each in cents]
+    assert [day_text(day) for day in table.dates(["sold"], None).floats] == [
         day.isoformat() for day in days
     ]
     assert tuple(table.cells("label")) == labels

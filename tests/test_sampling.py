@@ -77,9 +77,9 @@ def test_bundles_are_dropped_on_request_and_a_popular_price_is_not(market):
 
 @pytest.mark.parametrize("kind", ["stratified", "random", "time", "group", "spatial"])
 @pytest.mark.parametrize("folds", [1, 4])
-def test_repeated_rows_share_a_role(market, kind, folds):
+def test_rows_that_may_be_one_sale_share_a_role(market, kind, folds):
     sales = pd.concat([market.head(300)] * 2, ignore_index=True).assign(
-        parcel_id=range(600), line=range(600)
+        parcel_id=[f"P{at}" for at in range(600)]
     )
     split = {"kind": kind, "folds": folds, "by": "area" if kind == "group" else None}
     fold = roles_of(ingested(sales, split, **MARKET_COLUMNS)).to_numpy()
@@ -138,8 +138,8 @@ def test_zero_zero_is_no_place(market):
         ("area,price\n1,5\n2,6\n3,7\n", "too few rows"),
         (
             "area,price\n"
-            + "".join(f"{at},{at} {'Lac' if at % 2 else 'Cr'}\n" for at in range(30)),
-            "in one unit",
+            + "".join(f"{at},{at} {'EUR' if at % 2 else 'PLN'}\n" for at in range(30)),
+            "in one currency",
         ),
     ],
     ids=range(5),

@@ -1,21 +1,13 @@
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics
 
-from homeworth import HomeworthError
-from homeworth.ingestion.leaks import scan_for_leaks
-from homeworth.reading.table import Table
 from homeworth.scoring.metrics import all_metrics, error, influences, interval_score, margin
-from homeworth.scoring.ratio_study import ratio_statistics, with_intervals
-from tests.studies import study_of, typed
+from homeworth.scoring.ratio_study import ratio_statistics, ratio_study, with_intervals
 
 PRICES = np.array([100.0, 150, 180, 220, 260, 310, 400, 520, 700, 1000])
 ESTIMATES = np.array([118.0, 160, 171, 230, 249, 322, 380, 515, 630, 870])
-
-
-def scan(sales):
-    schema, read = typed(Table.of(sales))
-    return scan_for_leaks(schema, read.homes, sales["price"].to_numpy())
 
 
 def test_metrics_match_scikit_learn():
@@ -79,38 +71,21 @@ def test_the_interval_score_adds_a_penalty_for_a_miss():
     )
 
 
-@pytest.mark.parametrize(
-    "leak",
-    [
-        lambda sales: (sales["price"] / 4.32).round(),
-        lambda sales: np.log(sales["price"]),
-        lambda sales: sales["price"] + sales["fees"],
-        lambda sales: (0.02 * sales["price"] + 0.05 * (sales["price"] - 300_000).clip(0)).round(),
-        lambda sales: (sales["price"] / sales["area"]).round(2),
-        lambda sales: (sales["price"] * 1.21).where(sales.index % 4 == 0),
-    ],
-    ids=["currency", "log", "total", "tax in bands", "per area", "partly filled"],
-)
-def test_a_leak_is_caught_whatever_it_is_called_and_its_partner_is_kept(market, leak):
-    sales = market.assign(fees=np.random.default_rng(0).uniform(0, 150_000, len(market)).round())
-    assert [finding.column for finding in scan(sales.assign(v17=leak)).leaks] == ["v17"]
+def test_one_dropped_zero_is_trimmed_and_counted_and_the_untrimmed_figure_is_given():
+    random = np.random.default_rng(0)
+    prices = random.uniform(100, 500, 100)
+    estimates = prices * random.normal(1, 0.1, 100)
+    slipped = np.where(np.arange(100) == 0, prices / 10, prices)
+    cod = ratio_study(slipped, estimates, {}, seed=0).set_index("statistic").loc["cod"]
+    assert (cod["sales"], cod["trimmed"]) == (99, 1)
+    assert cod["value"] == pytest.approx(ratio_statistics(prices[1:], estimates[1:])["cod"])
+    assert cod["untrimmed"] == pytest.approx(ratio_statistics(slipped, estimates)["cod"])
 
 
-def test_an_assessment_is_reported_as_a_strong_price_and_kept(market):
-    noise = np.random.default_rng(0).normal(0, 0.12, len(market))
-    result = scan(market.assign(assessed_value=0.8 * market["price"] * np.exp(noise)))
-    assert not result.leaks
-    assert [(finding.column, finding.is_price) for finding in result.strong] == [
-        ("assessed_value", True)
-    ]
-
-
-def test_the_pipeline_stops_at_a_leak_until_it_is_excluded_or_trusted(market):
-    sales = market.head(200).assign(euros=lambda table: table["price"] * 0.9)
-    with pytest.raises(
-        HomeworthError, match=r'"euros" gives the price away.*data.exclude.*data.trust'
-    ):
-        study_of(sales)
-    account = study_of(sales, data={"exclude": ["euros"]}).ingested.account
-    assert [leak.column for leak in account.leaks] == ["euros"]
-    assert "euros" in study_of(sales, data={"trust": ["euros"]}).model.info["columns"]
+def test_where_each_fold_is_one_group_the_interval_is_students_for_the_folds():
+    fold, misses = np.repeat(np.arange(6), 50), np.array([4.0, 9, 5, 7, 12, 6])
+    prices = np.full(300, 100.0)
+    expected = stats.t.ppf(0.975, 5) * stats.sem(misses)
+    assert margin(influences("mae", prices, prices + misses[fold], fold), fold) == pytest.approx(
+        expected
+    )

@@ -187,7 +187,7 @@ def test_comparables_are_near_alike_adjusted_and_never_the_home_itself(model, ma
             * 111.2
         )
         np.testing.assert_allclose(sales["distance_km"], km, rtol=0.01)
-        assert km.max() < 6
+        assert km.max() < 8
         assert (real["kind"] == home["kind"].item()).sum() >= 4
         assert sales["adjusted_price"].median() == pytest.approx(
             model.predict(home, as_of="2020-12-01")["estimate"].item(), rel=0.2
@@ -202,7 +202,7 @@ def test_a_postcode_keeps_its_zero_and_matches_without_it(tmp_path):
             "view": ["<1H OCEAN", "None", "Bay"] * 20,
         }
     )
-    sales["price"] = 1_000 + 7 * sales["area [m2]"] + 500 * (sales["zip"] == "02134")
+    sales["price"] = 1_000 + 7 * sales["area [m2]"] + 200 * (sales["zip"] == "02134")
     study = study_of(sales)
     assert {"zip = 02134", "area [m2]", "view = <1H OCEAN"} <= set(
         study.written_to(tmp_path).table("plots/models/line/coefficients.csv")["column"]

@@ -22,7 +22,7 @@ def run(options: Namespace) -> None:
             f"--row is {options.row}, but the rows of {table.title} are 1 to {len(table):,}."
         )
     # All rows are typed, since others may show how this one's dates and numbers are spelled.
-    typed, row = model.sales.columns.read(table), [options.row - 1]
+    typed, row = model.read(table, options.as_of)[0], [options.row - 1]
     home = Typed(
         typed.homes.iloc[row], {name: cells[row] for name, cells in typed.unreadable.items()}
     )

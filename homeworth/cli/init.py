@@ -1,5 +1,6 @@
 """homeworth init"""
 
+import os
 import shlex
 from argparse import Namespace
 from pathlib import Path
@@ -26,8 +27,13 @@ def run(options: Namespace) -> None:
         _from_data(options)
     log.info(
         f"\nEach decision is a line of params.yaml. Next:\n"
-        f"  cd {shlex.quote(str(options.folder))}\n  dvc repro"
+        f"  cd {_quoted(str(options.folder))}\n  dvc repro"
     )
+
+
+def _quoted(path: str) -> str:
+    """cmd.exe knows only double quotes, and no Windows path holds one."""
+    return f'"{path}"' if os.name == "nt" else shlex.quote(path)
 
 
 def _from_example(options: Namespace) -> None:

@@ -12,9 +12,9 @@ EXAMPLES = ("california", "california-linear", "ames")
 
 
 def main(arguments: list[str] | None = None) -> None:
-    set_up_process()
-    options = _parser().parse_args(arguments)
     with one_line_errors():
+        set_up_process()
+        options = _parser().parse_args(arguments)
         import_module(f"homeworth.cli.{options.command}").run(options)
 
 
@@ -113,6 +113,9 @@ def _add_spelling(command: argparse.ArgumentParser) -> None:
     group.add_argument("--decimal", choices=("point", "comma"), help="the decimal mark")
     group.add_argument(
         "--day-first", action=argparse.BooleanOptionalAction, help="whether 03/04/2020 is 3 April"
+    )
+    group.add_argument(
+        "--year-first", action="store_const", const=True, help="21-03-15 is a day in 2021"
     )
 
 

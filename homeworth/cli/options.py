@@ -6,4 +6,4 @@ from homeworth.params.sections import Spelling
 
 
 def spelling_of(options: Namespace) -> Spelling:
-    return Spelling(**{name: getattr(options, name) for name in Spelling.by_key()})
+    return Spelling.parse({name: getattr(options, name) for name in Spelling.by_key()}, "An option")

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from homeworth.project.pipeline import upgrade
+from homeworth.project.upgrading import upgrade
 
 
 def run(options: Namespace) -> None:

@@ -29,7 +29,9 @@ def _local_medians(fold: Fold) -> tuple[str, pd.Series]:
         medians = np.median(prices[placed][found.sales], axis=1)
         guesses = np.where(np.isfinite(found.km[:, 0]), medians, np.nan)
     elif areas := area_columns(fold.train):
-        name, categories = next(iter(areas.items()))
+        # The finest area that has enough sales for a median.
+        fine = [each for each in areas.items() if len(each[1]) * LOCAL_SALES <= len(prices)]
+        name, categories = fine[-1] if fine else next(iter(areas.items()))
         rule = f"the median price in the same {name}"
         by_area = pd.Series(prices).groupby(categories.codes(fold.train.columns[name])).median()
         guesses = by_area.reindex(categories.codes(rows.columns[name])).to_numpy()

@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from homeworth.features.step import area_columns
 from homeworth.ingestion.account import Account
 from homeworth.params.sections import Report
 from homeworth.reading.schema import Schema
 from homeworth.reading.text import find_column, read_categories
 from homeworth.sampling.assignment import map_blocks
 from homeworth.sampling.folds import Sales
-from homeworth.sampling.rows import Rows
 from homeworth.sampling.strata import cut_strata
 from homeworth.scoring.metrics import interval_score
 from homeworth.scoring.ratio_study import MIN_GROUP_SALES
@@ -18,6 +16,7 @@ from homeworth.scoring.ratio_study import MIN_GROUP_SALES
 # As many rows as a table on a page can hold.
 MAX_GROUPS = 40
 MAP_AREAS = 8
+SMALL_GROUPS = "(smaller groups and blanks)"
 
 
 def check_report_columns(settings: Report, train: Sales, account: Account) -> None:
@@ -35,7 +34,7 @@ def ranked_groups(values: np.ndarray, count: int) -> pd.Categorical:
 
 
 def named_groups(name: str, columns: pd.DataFrame) -> tuple[str, pd.Categorical]:
-    """The largest groups of the user's column; a column of many numbers is cut into fifths."""
+    """A column's largest groups, and the rest as one. One of many numbers is cut into fifths."""
     name = find_column(name, columns.columns, "report.by", "the table")
     cells = columns[name]
     if pd.api.types.is_datetime64_dtype(cells):
@@ -43,16 +42,16 @@ def named_groups(name: str, columns: pd.DataFrame) -> tuple[str, pd.Categorical]
     elif pd.api.types.is_float_dtype(cells) and cells.nunique() > MAX_GROUPS:
         return name, cut_strata(cells.to_numpy(), 5)
     groups = read_categories(cells)
-    largest = groups.value_counts().nlargest(MAX_GROUPS).index
-    return name, groups.set_categories(
-        sorted(largest, key=lambda group: (len(group) * group.isdecimal(), group))
-    )
+    counts = groups.value_counts()
+    largest = counts[counts >= MIN_GROUP_SALES].nlargest(MAX_GROUPS).index
+    names = sorted(largest, key=lambda group: (len(group) * group.isdecimal(), group))
+    pooled = groups.set_categories([*names, SMALL_GROUPS]).fillna(SMALL_GROUPS)
+    return name, pooled.remove_unused_categories()
 
 
 def default_areas(schema: Schema, homes: pd.DataFrame) -> dict[str, pd.Categorical]:
-    if not schema.coordinates:
-        areas = list(area_columns(Rows.of(schema, homes)))
-        return dict(named_groups(name, homes) for name in areas[:1])
+    if schema.areas or not schema.coordinates:
+        return dict(named_groups(name, homes) for name in schema.areas[:1])
     blocks = map_blocks(schema.points(homes), MAP_AREAS)
     middles = homes[schema.coordinate_names][blocks >= 0].groupby(blocks[blocks >= 0]).mean()
     digits = 2 if schema.units == "degrees" else 0

@@ -12,6 +12,8 @@ from homeworth.evaluation.breakdown import (
     named_groups,
     ranked_groups,
 )
+from homeworth.evaluation.review import review
+from homeworth.evaluation.verdict import failures
 from homeworth.ingestion.ingest import Ingested
 from homeworth.models.training import TrainingResult
 from homeworth.params.sections import Metric, Report
@@ -20,6 +22,7 @@ from homeworth.sampling.folds import FINAL
 from homeworth.scoring.leaderboard import BLEND, Scored, leaderboard
 from homeworth.scoring.ratio_study import ratio_study
 from homeworth.valuation.model import Model
+from homeworth.valuation.refit import screened_sales
 from homeworth.valuation.selection import Selection
 
 PRICE_TENTH = "price tenth"
@@ -39,6 +42,8 @@ class Evaluation(Stored):
     # For each sale: every model's estimate.
     estimates: Frame
     baseline_rule: str
+    failures: list[str]
+    review: Frame
 
 
 def evaluate(
@@ -76,18 +81,22 @@ def evaluate(
     board = leaderboard(selection.metric, best, selection.blend.weights, cv, test)
     seconds = {each.name: each.seconds for each in results}
     seconds[BLEND] = sum(seconds[name] for name in selection.blend.weights)
+    level, tenths = model.ranges.level, {PRICE_TENTH: ranked_groups(scored.prices, 10)}
+    coverage = coverage_table(sales, {ESTIMATE_FIFTH: ranked_groups(winners, 5), **areas}, level)
+    study = ratio_study(scored.prices, winners, tenths | (named or areas), seed)
+    # Within a band of prices, these would only show that the band was cut by price.
+    study = study[(study["by"] != PRICE_TENTH) | ~study["statistic"].isin(["prd", "prb", "mki"])]
+    test_sales = splits.test.with_prices(ingested.test_prices)
     return Evaluation(
         metric=selection.metric,
         best=best,
         on_test=on_test,
         leaderboard=board.assign(seconds=board["model"].map(seconds).round(2)),
-        coverage=coverage_table(
-            sales, {ESTIMATE_FIFTH: ranked_groups(winners, 5), **areas}, model.ranges.level
-        ),
-        ratio_study=ratio_study(
-            scored.prices, winners, {PRICE_TENTH: ranked_groups(scored.prices, 10), **named}, seed
-        ),
+        coverage=coverage,
+        ratio_study=study,
         sales=sales,
         estimates=estimates,
         baseline_rule=rule,
+        failures=failures(sales, rule, level, coverage, study, list(areas)),
+        review=review(ingested, screened_sales(model, test_sales, winners)),
     )

@@ -9,10 +9,10 @@ from pydantic import model_validator
 from homeworth.archive import Array, Stored, require
 from homeworth.features.cross_fitting import N_INNER_FOLDS
 from homeworth.features.market import MarketIndex
-from homeworth.features.step import MAX_PLAIN_CATEGORIES, Appraisal, Batch, FeatureStep, Training
+from homeworth.features.step import Appraisal, Batch, FeatureStep, Training
 from homeworth.features.surroundings import surroundings
 from homeworth.numerics.regression import NormalEquations, robust_weights, rowwise_dot
-from homeworth.numerics.scaling import SoftClipScaler
+from homeworth.numerics.scaling import SoftClipScaler, unit_free
 from homeworth.sampling.categories import Categories
 from homeworth.sampling.rows import Rows
 
@@ -41,10 +41,10 @@ class DesignMatrix(Stored):
     def fit(cls, rows: Rows) -> Self:
         numbers, categories, width = rows.named("number", "nullable", "flag"), {}, 0
         for name in rows.named("category"):
-            values = rows.columns[name]
-            if len(Categories.seen_in(values)) <= MAX_PLAIN_CATEGORIES and width < MAX_INDICATORS:
-                categories[name] = Categories.seen_in(values, MIN_CATEGORY_SALES)
-                width += len(categories[name])
+            common = Categories.seen_in(rows.columns[name], MIN_CATEGORY_SALES)
+            if width + len(common) <= MAX_INDICATORS:
+                categories[name] = common
+                width += len(common)
         return cls(
             numbers=numbers,
             scaler=SoftClipScaler.fit(rows.matrix(numbers)),
@@ -89,7 +89,7 @@ class Hedonic(FeatureStep):
         the deflated log price. The differences cancel location, which would bias β.
         """
         has_areas = training.settings.area_premiums and training.areas
-        if not (training.map or training.has_index or has_areas):
+        if not (training.is_screen or training.map or training.has_index or has_areas):
             return None
         meta, design = batch.rows.meta, DesignMatrix.fit(batch.rows)
         x, log_price = design.transform(batch.rows), np.log(meta.price)
@@ -105,7 +105,7 @@ class Hedonic(FeatureStep):
                 if training.has_index:
                     offset = MarketIndex.fit(meta.day, residual + offset).at(meta.day)
             mean = (log_price - offset).mean()
-            y = log_price - offset - mean
+            y = unit_free(log_price - offset - mean)
             y = y - mean_around(y)
             equations = NormalEquations.of(differences, y, weights)
             penalty = equations.best_penalty()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -67,7 +67,11 @@ class Neighbours(FeatureStep):
     A sale's *premium* is its deflated log price less the value of its own features.
     """
 
+    helps_screen: ClassVar[bool] = False
+
     map: SaleMap
+    # Logs of prices are kept less this, so that 32 bits round them alike in any currency.
+    centre: float = 0.0
     # For each sale on the map; `effects` is (main features, sales).
     log_price: Array
     premium: Array
@@ -95,7 +99,8 @@ class Neighbours(FeatureStep):
         log_price = meta.deflated_log_price
         step = cls(
             map=sales.map,
-            log_price=log_price[sales.rows].astype(np.float32),
+            centre=log_price.mean(),
+            log_price=(log_price - log_price.mean())[sales.rows].astype(np.float32),
             premium=(log_price - appraisal.value)[sales.rows].astype(np.float32),
             effects=np.ascontiguousarray(appraisal.effects[sales.rows].T),
             feature_names=appraisal.names,
@@ -123,7 +128,8 @@ class Neighbours(FeatureStep):
 
         def summarise(rows: np.ndarray) -> np.ndarray:
             found = near(rows, max(self.weighting.rings))
-            around = self._neighbourhood(found, appraisal.value[rows], appraisal.effects[rows])
+            value = appraisal.value[rows] - self.centre
+            around = self._neighbourhood(found, value, appraisal.effects[rows])
             columns = self._summary(around, meta.take(rows))
             names[:] = columns
             block = np.column_stack(list(columns.values())).astype(np.float32)
@@ -139,7 +145,7 @@ class Neighbours(FeatureStep):
             columns | _diagonals(batch.rows),
             distance=np.exp(columns[f"distance to nearest {self.weighting.main_ring}"]),
             scatter=columns[_SCATTER],
-            local_value=columns[_VALUE],
+            local_value=columns[_VALUE] + np.float64(self.centre),
         )
 
     def _neighbourhood(

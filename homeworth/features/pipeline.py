@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 from pydantic import SerializeAsAny, ValidationInfo, field_validator
 
 from homeworth.archive import Stored
+from homeworth.features import screen
 from homeworth.features.areas import AreaPremiums
 from homeworth.features.cross_fitting import InnerFolds
 from homeworth.features.hedonic import Hedonic
@@ -12,6 +14,7 @@ from homeworth.features.market import MarketIndex
 from homeworth.features.neighbours import Neighbours
 from homeworth.features.ratios import Ratios
 from homeworth.features.sale_date import SaleDate
+from homeworth.features.screen import Screened
 from homeworth.features.step import Batch, FeatureStep, Training
 from homeworth.params.sections import Features
 from homeworth.sampling.rows import Evidence, Rows
@@ -29,6 +32,7 @@ STEPS: dict[str, type[FeatureStep]] = {
 
 class FeaturePipeline(Stored):
     inner_folds: InnerFolds
+    screened: Screened
     steps: dict[str, SerializeAsAny[FeatureStep]]
 
     @field_validator("steps", mode="before")
@@ -44,12 +48,13 @@ class FeaturePipeline(Stored):
         cls, rows: Rows, settings: Features, seed: int
     ) -> tuple["FeaturePipeline", Rows]:
         inner_folds, rows = InnerFolds.fit_transform(rows, seed)
-        batch, training = Batch(rows, Evidence.none(len(rows))), Training(settings, seed, rows)
-        steps = {}
-        for name, kind in STEPS.items():
-            if fitted := kind.fit_transform(batch, training):
-                steps[name], batch = fitted
-        return cls(inner_folds=inner_folds, steps=steps), batch.rows
+        screened = Screened.none()
+        if settings.screen and len(rows) >= screen.MIN_SALES:
+            training = Training(settings, seed, rows, is_screen=True)
+            screened = screen.screen_sales(_fit_steps(rows, training)[1], training)
+            rows = rows.take(~np.isin(rows.meta.row, screened.rows))
+        steps, batch = _fit_steps(rows, Training(settings, seed, rows))
+        return cls(inner_folds=inner_folds, screened=screened, steps=steps), batch.rows
 
     def transform(self, rows: Rows) -> tuple[Rows, Evidence]:
         batch = Batch(self.inner_folds.transform(rows), Evidence.none(len(rows)))
@@ -66,3 +71,13 @@ class FeaturePipeline(Stored):
     def uses_own_sales(self) -> bool:
         step = self.steps.get("neighbours")
         return isinstance(step, Neighbours) and step.map.own_sales
+
+
+def _fit_steps(rows: Rows, training: Training) -> tuple[dict[str, FeatureStep], Batch]:
+    batch, steps = Batch(rows, Evidence.none(len(rows))), {}
+    for name, kind in STEPS.items():
+        if (kind.helps_screen or not training.is_screen) and (
+            fitted := kind.fit_transform(batch, training)
+        ):
+            steps[name], batch = fitted
+    return steps, batch

@@ -88,7 +88,8 @@ def _correlated_sizes(rows: Rows) -> list[tuple[str, str]]:
     correlations = np.triu(np.corrcoef(ranks.T), 1)
     firsts, seconds = np.nonzero(correlations > MIN_CORRELATION)
     order = np.argsort(-correlations[firsts, seconds], kind="stable")
-    return [(names[firsts[at]], names[seconds[at]]) for at in order]
+    # Features come in order of their distinct values, so this gives area per room.
+    return [(names[seconds[at]], names[firsts[at]]) for at in order]
 
 
 def _is_size(values: np.ndarray) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from homeworth.sampling.rows import Evidence, Rows
 
 # Fewer sales than this say nothing of a place or a trend.
 MIN_SALES = 10
-# A category with more values than this is taken for an area; the finest eight are used.
-MAX_PLAIN_CATEGORIES = 15
-MAX_AREAS = 8
 
 
 @dataclass(frozen=True)
@@ -49,8 +46,10 @@ class Batch:
 class Training:
     """The settings of one fold's fit, and what several steps need of its training rows."""
 
-    def __init__(self, settings: Features, seed: int, rows: Rows) -> None:
+    def __init__(self, settings: Features, seed: int, rows: Rows, is_screen: bool = False) -> None:
         self.settings, self.seed, self._rows = settings, seed, rows
+        # Whether this is the quick fit that screens the sales for the real one.
+        self.is_screen = is_screen
 
     @cached_property
     def map(self) -> TrainingMap | None:
@@ -72,6 +71,9 @@ class Training:
 class FeatureStep(Stored):
     """A fitted step. Its fields, the constants among them, are what the model file keeps."""
 
+    # Whether the screen's quick estimate needs it.
+    helps_screen: ClassVar[bool] = True
+
     @classmethod
     def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
         """Fit on a fold's training rows, or return None where the step does not apply.
@@ -86,8 +88,6 @@ class FeatureStep(Stored):
 
 
 def area_columns(rows: Rows) -> dict[str, Categories]:
-    """The categories with many values, from the coarsest to the finest."""
-    seen = {name: Categories.seen_in(rows.columns[name]) for name in rows.named("category")}
-    areas = [name for name in seen if len(seen[name]) > MAX_PLAIN_CATEGORIES]
-    areas.sort(key=lambda name: len(seen[name]))
-    return {name: seen[name] for name in areas[-MAX_AREAS:]}
+    """The areas, from the coarsest to the finest."""
+    seen = {name: Categories.seen_in(rows.columns[name]) for name in rows.named("area")}
+    return dict(sorted(seen.items(), key=lambda item: len(item[1])))

@@ -47,6 +47,12 @@ class Counts(Stored):
 
 class Account(Stored):
     counts: Counts
+    # Sentences on what the rules found, such as a second market.
+    findings: list[str]
+    # Both under each row's position in the table: the rows of review.csv that were left out, and
+    # the `file` and `line` of those that were not.
+    left_out: Frame
+    sources: Frame
     unreadable_examples: dict[str, str]
     # Each stratum's share of the whole table, the training rows and the test rows.
     strata: Frame
@@ -74,4 +80,4 @@ class Account(Stored):
             if entries:
                 shown = "; ".join(f"{name} ({entry})" for name, entry in entries.items())
                 lines.append(f"{title}: {shown}.")
-        return lines
+        return lines + self.findings

@@ -1,144 +1,146 @@
-"""Which rows are sales to learn from, with a count of every row that is not."""
+"""Which rows are market sales, with the reason for every row that is not."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from homeworth.errors import HomeworthError, did_you_mean
-from homeworth.params.sections import Data, KeepRule
-from homeworth.reading.dates import read_day
-from homeworth.reading.inference import Roles, date_column, infer_column, number_column
+from homeworth.errors import HomeworthError
+from homeworth.ingestion import market_rules
+from homeworth.ingestion.decisions import LEAVE_OUT, USE, decide
+from homeworth.ingestion.filters import kept_by, read_days
+from homeworth.ingestion.prices import read_prices, refuse_mixed_currencies
+from homeworth.ingestion.repeats import find_repeats
+from homeworth.params.sections import Data
+from homeworth.params.writing import inline
+from homeworth.reading.dates import as_datetimes, day_text
+from homeworth.reading.roles import Roles
+from homeworth.reading.schema import id_texts
 from homeworth.reading.table import Table
-from homeworth.reading.text import category_key, cell_text, read_categories
+from homeworth.reading.text import unused_name
+from homeworth.writing.figures import figure_text
 
-# A bundle is so many rows with one price on one day that chance gives fewer than this.
-BUNDLE_CHANCE = 0.005
+REVIEW_COLUMNS = ("file", "line", "date", "price", "reason", "estimate", "decision")
 
 
 @dataclass(frozen=True)
 class Eligible:
-    """`rows` are positions in the table; prices and days are those rows'."""
+    """`rows` are the sales' positions in the table, and the other arrays are those rows'."""
 
     rows: np.ndarray
     prices: np.ndarray
     days: np.ndarray
-    left_out: dict[str, int]
-    # Every price above zero, before any rule left a row out.
-    priced: np.ndarray
+    # Rows that must stay on one side of every split.
+    group: np.ndarray
+    # Where the user has said to use a sale, no screen may drop it.
+    vouched: np.ndarray
+    # For every row of the table: its file, line, ids, date and price, and why it was left out.
+    ledger: pd.DataFrame
+    findings: list[str]
 
 
-def find_sales(table: Table, roles: Roles, data: Data) -> Eligible:
-    if not len(table):
-        raise HomeworthError(f"{table.title} has a header but no rows.")
-    prices, unreadable = number_column(table, roles.target).read(table)
-    _refuse_misread_prices(table, roles.target, prices, unreadable)
-    days = _days(table, roles.date)
-    kept = np.ones(len(table), dtype=bool)
-    left_out: dict[str, int] = {}
+class _Sieve:
+    """The first reason that applies to a row is its reason. The user's word comes before any."""
 
-    def leave_out(reason: str, rows: np.ndarray) -> None:
-        if count := int((rows & kept).sum()):
-            left_out[reason] = count
-        kept[rows] = False
+    def __init__(self, decided: np.ndarray) -> None:
+        self.reasons: dict[str, np.ndarray] = {}
+        self.kept, self.vouched = np.ones(len(decided), dtype=bool), decided == USE
 
-    leave_out("no_price", np.isnan(prices))
-    leave_out("zero_or_negative_price", prices <= 0)
+    def drop(self, reason: str, among_kept: np.ndarray, even_vouched: bool = False) -> np.ndarray:
+        rows = np.flatnonzero(self.kept)[among_kept]
+        rows = rows if even_vouched else rows[~self.vouched[rows]]
+        if len(rows):
+            self.reasons[reason], self.kept[rows] = rows, False
+        return rows
+
+
+def find_sales(table: Table, roles: Roles, data: Data, decisions: Table | None = None) -> Eligible:
+    prices, days = read_prices(table, roles.target), read_days(table, roles.date)
+    labels = {
+        unused_name(name, REVIEW_COLUMNS): id_texts(table, name)
+        for name in roles.ids or roles.address
+    }
+    ledger = table.sources.assign(**labels, date=as_datetimes(days), price=prices)
+    decided = decide(decisions, ledger, list(labels)) if decisions else np.full(len(table), "")
+    sieve, findings = _Sieve(decided), []
+    kept = sieve.kept
+
+    sieve.drop("no_price", np.isnan(prices), even_vouched=True)
+    sieve.drop("zero_or_negative_price", prices[kept] <= 0, even_vouched=True)
+    sieve.drop("decision", decided[kept] == LEAVE_OUT)
     for number, rule in enumerate(data.keep):
-        leave_out(
-            f"keep[{number}] {rule.column}", ~_kept_by(table, rule, f"data.keep[{number}]", roles)
+        sieve.drop(
+            f"keep[{number}] {rule.column}",
+            ~kept_by(table, rule, f"data.keep[{number}]", roles)[kept],
         )
     if not kept.any():
-        raise HomeworthError(f"No sale in {table.title} is left to learn from: {left_out}.")
-    leave_out("token_price", prices < data.token_price * _median_real_price(prices[kept], data))
-    if data.bundles == "drop":
-        if not roles.date:
-            raise HomeworthError("data.bundles is drop, which needs data.date.")
-        leave_out("bundle", find_bundles(np.where(kept, prices, np.nan), days))
+        counts = {reason: len(rows) for reason, rows in sieve.reasons.items()}
+        raise HomeworthError(f"No sale in {table.title} is left to learn from: {counts}.")
+    refuse_mixed_currencies(table, np.flatnonzero(kept), roles.features)
+
+    # Before the rules on prices, to which copies would make a rare price look customary.
+    candidates = np.flatnonzero(kept)
+    repeats = find_repeats(
+        table, roles, candidates, prices[kept], days[kept], data.bundles == "drop"
+    )
+    sieve.drop("repeat", repeats.is_copy)
+    findings += _drop_other_prices(sieve, prices, data, roles.target)
+    sieve.drop("part_of_a_larger_sale", repeats.is_part[kept[candidates]])
+    sieve.drop("bundle", repeats.is_bundle[kept[candidates]])
+    if len(lone := sieve.drop("lone_date", market_rules.lone_dates(days[kept]))):
+        findings.append(
+            f"Dates years from the rest, such as {day_text(days[lone[0]])}, are left out."
+        )
     if len(np.unique(prices[kept])) < 2:
         raise HomeworthError(
             f'Every sale has the same "{roles.target}", so there is nothing to learn.'
         )
-    return Eligible(np.flatnonzero(kept), prices[kept], days[kept], left_out, prices[prices > 0])
 
-
-def find_bundles(prices: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """Rows that share a date and a price more often than that price's popularity explains.
-
-    A binomial test: each other sale at the price falls on the day with that day's share of sales.
-    """
-    from scipy.special import bdtrc
-
-    sales = pd.DataFrame({"price": prices, "day": days}).dropna()
-    together, at_price, on_day = (
-        sales.groupby(keys)["price"].transform("size").to_numpy()
-        for keys in (["price", "day"], ["price"], ["day"])
+    codes = np.full(len(table), -1)
+    for code, rows in enumerate(sieve.reasons.values()):
+        codes[rows] = code
+    return Eligible(
+        rows=np.flatnonzero(kept),
+        prices=prices[kept],
+        days=days[kept],
+        group=repeats.group[kept[candidates]],
+        vouched=sieve.vouched[kept],
+        ledger=ledger.assign(
+            reason=pd.Categorical.from_codes(codes, pd.Index(sieve.reasons, dtype="str"))
+        ),
+        findings=findings,
     )
-    chance = bdtrc(np.maximum(together - 2, 0), np.maximum(at_price - 1, 1), on_day / len(sales))
-    bundled = np.zeros(len(prices), dtype=bool)
-    bundled[sales.index[(together > 1) & (chance < BUNDLE_CHANCE)]] = True
-    return bundled
 
 
-def _median_real_price(prices: np.ndarray, data: Data) -> float:
-    # Where most deeds are $1 transfers, the plain median is itself a token price.
-    top = np.quantile(prices, 0.9)
-    return float(np.median(prices[prices >= top * min(data.token_price, 1e-4)]))
-
-
-def _days(table: Table, name: str | None) -> np.ndarray:
-    if name is None:
-        return np.full(len(table), np.nan)
-    days, unreadable = table.dates(name, date_column(table, name).day_first)
-    if np.isfinite(days).sum() <= unreadable.sum():
-        raise HomeworthError(f'data.date is "{name}", but that column does not hold dates.')
-    return days
-
-
-def _refuse_misread_prices(
-    table: Table, name: str, prices: np.ndarray, unreadable: np.ndarray
-) -> None:
-    """Leaving out many real prices for their spelling would bias the model without a sign."""
-    cells = table.cells(name)[unreadable].map(cell_text).astype("str")
-    misread = cells[cells.str.contains(r"[1-9]")]
-    if len(misread) > max(0.05 * np.isfinite(prices).sum(), 2):
-        raise HomeworthError(
-            f'{len(misread):,} cells of "{name}", such as "{misread.iloc[0]}", are not plain '
-            "amounts in one unit. Write every price the same way."
+def _drop_other_prices(sieve: _Sieve, prices: np.ndarray, data: Data, target: str) -> list[str]:
+    """Token prices, nominal prices and a second market. Returns what the user should be told."""
+    rows, findings = np.flatnonzero(sieve.kept), []
+    prices = prices[rows]
+    is_nominal = market_rules.nominal_prices(prices) & bool(data.token_price)
+    # No rent is under a ten-thousandth of a price.
+    is_real = ~is_nominal & ~market_rules.token_prices(prices, 1e-4)
+    is_other = np.zeros(len(rows), dtype=bool)
+    if data.one_market and (market := market_rules.second_market(prices[is_real])):
+        is_other[is_real] = market.rows
+        side = "max" if market.median < market.main_median else "min"
+        rule = {"column": target, side: float(f"{market.boundary:.2g}")}
+        findings.append(
+            f"There are two markets here, such as rents and sales: {is_other.sum():,} prices are "
+            f"around {figure_text(market.median)}, and the rest around "
+            f"{figure_text(market.main_median)}. The first are left out. To study those instead, "
+            f"set data.keep: {inline([rule])}"
         )
-    if not (prices > 0).any():
-        raise HomeworthError(f'data.target is "{name}", but that column holds no price above zero.')
-
-
-def _kept_by(table: Table, rule: KeepRule, setting: str, roles: Roles) -> np.ndarray:
-    name = table.find(rule.column, f"{setting}.column")
-    kept = np.ones(len(table), dtype=bool)
-    if rule.among is not None:
-        kept &= _is_among(table, name, rule.among, f"{setting}.in")
-    if rule.not_in is not None:
-        kept &= ~_is_among(table, name, rule.not_in, f"{setting}.not_in")
-    for end, bound, compare in (
-        ("min", rule.min, np.greater_equal),
-        ("max", rule.max, np.less_equal),
-    ):
-        if bound is None:
-            continue
-        if isinstance(bound, str) or name == roles.date or infer_column(table, name).kind == "date":
-            limit = read_day(bound, f"{setting}.{end}")
-            kept &= compare(_days(table, name), limit)
-        else:
-            kept &= compare(number_column(table, name).read(table)[0], bound)
-    return kept
-
-
-def _is_among(table: Table, name: str, values: list, setting: str) -> np.ndarray:
-    cells = read_categories(table.cells(name))
-    keys = [category_key(name) for name in cells.categories]
-    wanted = {category_key(value) for value in values if value is not None}
-    if wanted and wanted.isdisjoint(keys):
-        first = next(value for value in values if value is not None)
-        raise HomeworthError(
-            f'{setting} lists "{first}", but no row of "{name}" holds that. '
-            + did_you_mean(first, cells.categories)
+    is_token = np.zeros(len(rows), dtype=bool)
+    is_token[~is_other] = market_rules.token_prices(prices[~is_other], data.token_price)
+    for reason, applies in {
+        "token_price": is_token,
+        "nominal_price": is_nominal,
+        "other_market": is_other,
+    }.items():
+        sieve.drop(reason, applies[sieve.kept[rows]])
+    if "nominal_price" in sieve.reasons:
+        example = figure_text(prices[is_nominal & ~is_token][0])
+        findings.append(
+            f"Prices such as {example} are on many deeds, with few near them: they are nominal."
         )
-    return np.array([*(key in wanted for key in keys), None in values])[cells.codes]
+    return findings

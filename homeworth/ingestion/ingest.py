@@ -15,17 +15,19 @@ from homeworth.ingestion.account import (
     TargetSummary,
 )
 from homeworth.ingestion.eligibility import Eligible, find_sales
-from homeworth.ingestion.leaks import excluded_leaks, refuse_leaks, scan_for_leaks
+from homeworth.ingestion.leaks import refuse_leaks, scan_for_leaks
 from homeworth.ingestion.splitting import assign, strata_of
+from homeworth.ingestion.suspects import Suspects
 from homeworth.params.sections import Data, Split
 from homeworth.reading.dates import day_text
-from homeworth.reading.inference import Roles, infer_schema
+from homeworth.reading.inference import infer_schema
+from homeworth.reading.roles import Roles
 from homeworth.reading.schema import Schema
 from homeworth.reading.table import Table
 from homeworth.reading.text import cell_text, read_categories
 from homeworth.sampling.assignment import TEST
 from homeworth.sampling.folds import FoldPlan, Sales, Splits
-from homeworth.sampling.identity import fingerprints, number_homes
+from homeworth.sampling.identity import decide_identity, fingerprints, number_homes
 from homeworth.sampling.strata import stratum_shares
 
 
@@ -37,28 +39,42 @@ class Ingested:
     account: Account
 
 
-def ingest(table: Table, data: Data, split: Split, seed: int) -> Ingested:
+def ingest(
+    table: Table, data: Data, split: Split, seed: int, decisions: Table | None = None
+) -> Ingested:
     """Type and split the sales, and stop if a column gives the price away."""
-    ingested = type_and_split(table, data, split, seed)
+    roles = Roles.find(table, data)
+    ingested = type_and_split(
+        table, roles, find_sales(table, roles, data, decisions), data, split, seed
+    )
     train, account = ingested.splits.train, ingested.account
-    trusted = [table.find(name, "data.trust") for name in data.trust]
-    scan = scan_for_leaks(train.schema, train.homes, train.prices, trusted)
+    scan = scan_for_leaks(Suspects.of(table, train), roles.trusted)
     refuse_leaks(scan)
-    excluded = account.counts.columns.excluded
-    leaks = excluded_leaks(table, excluded, train.schema, train.homes, train.prices)
-    findings = {"leaks": leaks, "strong": scan.strong, "trusted": trusted}
+    # The report says why an excluded column is excluded, if it leaks.
+    excluded = [
+        name for name in roles.excluded if name in train.schema.ignored and name != roles.target
+    ]
+    leaks = (
+        scan_for_leaks(Suspects.of(table, train, excluded), roles.trusted).leaks if excluded else []
+    )
+    findings = {
+        "leaks": [each for each in leaks if each.column in excluded],
+        "strong": scan.strong,
+        "trusted": roles.trusted,
+    }
     return replace(ingested, account=account.model_copy(update=findings))
 
 
-def type_and_split(table: Table, data: Data, split: Split, seed: int) -> Ingested:
-    roles = Roles.find(table, data)
-    sales = find_sales(table, roles, data)
-    repeats, strata = repeated_rows(table, roles, sales), strata_of(table, sales, split)
-    assignment = assign(table, roles, sales, repeats, strata, data, split, seed)
+def type_and_split(
+    table: Table, roles: Roles, sales: Eligible, data: Data, split: Split, seed: int
+) -> Ingested:
+    strata = strata_of(table, sales, split)
+    assignment = assign(table, roles, sales, strata, data, split, seed)
     is_test = assignment.fold == TEST
     schema, set_aside = infer_schema(table, roles, data, sales.rows[~is_test])
     typed = schema.read(table)
     homes = typed.homes.iloc[sales.rows]
+    schema = schema.model_copy(update={"identity": decide_identity(schema, homes[~is_test])})
     meta = pd.DataFrame(
         {
             "price": sales.prices,
@@ -66,6 +82,7 @@ def type_and_split(table: Table, data: Data, split: Split, seed: int) -> Ingeste
             "group": assignment.group,
             "home": number_homes(schema, homes),
             "fingerprint": fingerprints(schema, homes),
+            "vouched": sales.vouched,
         },
         index=homes.index,
     )
@@ -75,21 +92,23 @@ def type_and_split(table: Table, data: Data, split: Split, seed: int) -> Ingeste
 
     unreadable = {name: sales.rows[cells[sales.rows]] for name, cells in typed.unreadable.items()}
     unreadable = {name: rows for name, rows in unreadable.items() if len(rows)}
+    priced = sales.ledger["price"][sales.ledger["price"] > 0]
+    left_out = sales.ledger["reason"].value_counts(sort=False).to_dict()
     counts = Counts(
         rows=RowCounts(
             read=len(table),
-            priced=len(sales.priced),
+            priced=len(priced),
             used=len(sales.rows),
             train=len(train),
             test=len(test),
-            repeated=len(repeats) - len(np.unique(repeats)),
-            left_out=sales.left_out,
+            repeated=left_out.get("repeat", 0),
+            left_out=left_out,
         ),
         lines_skipped=table.skipped,
         target=TargetSummary(
             name=roles.target,
             median=np.median(sales.prices),
-            median_of_priced=np.median(sales.priced),
+            median_of_priced=np.median(priced),
         ),
         split=SplitSummary(
             kind=split.kind,
@@ -99,13 +118,16 @@ def type_and_split(table: Table, data: Data, split: Split, seed: int) -> Ingeste
         ),
         columns=ColumnSummary(
             set_aside=set_aside,
-            excluded=[table.find(name, "data.exclude") for name in data.exclude],
+            excluded=roles.excluded,
             unreadable_cells={name: len(rows) for name, rows in unreadable.items()},
         ),
     )
-    unused = [name for name in table.names if name not in (*homes, schema.target)]
+    unused = [name for name in table.names if name not in (*homes, schema.target, *roles.text)]
     account = Account(
         counts=counts,
+        findings=sales.findings,
+        left_out=sales.ledger[sales.ledger["reason"].notna()],
+        sources=table.sources.iloc[sales.rows],
         unreadable_examples={
             name: cell_text(table.cells(name).iloc[rows[0]]) for name, rows in unreadable.items()
         },
@@ -117,26 +139,6 @@ def type_and_split(table: Table, data: Data, split: Split, seed: int) -> Ingeste
     )
     plan = FoldPlan(n_folds=assignment.n_folds, by_time=split.kind == "time")
     return Ingested(Splits(train, test, plan), meta["price"][is_test], account)
-
-
-def repeated_rows(table: Table, roles: Roles, sales: Eligible) -> np.ndarray:
-    """One number for rows that differ in nothing but an id or a counter."""
-    keys = pd.DataFrame({"price": sales.prices, "day": sales.days})
-    numbers = keys.groupby(["price", "day"], dropna=False, sort=False).ngroup().to_numpy().copy()
-    for name in table.names:
-        # Only rows that still have a match need a look, and they soon are few.
-        matched = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
-        if not len(matched):
-            break
-        cells = table.cells(name)
-        if name in (roles.target, roles.date, *roles.ids) or cells.iloc[sales.rows].is_unique:
-            continue
-        codes = read_categories(cells.iloc[sales.rows[matched]]).codes.astype(np.int64) + 1
-        numbers[matched] = (
-            len(numbers) + pd.factorize(numbers[matched] * (len(codes) + 1) + codes)[0]
-        )
-        numbers = pd.factorize(numbers)[0]
-    return numbers
 
 
 def _own_categories(homes: pd.DataFrame) -> pd.DataFrame:

@@ -1,41 +1,40 @@
-"""Finding columns that give the price away, by trying the simple formulas that make them."""
+"""Finding the columns that give the price away, and blaming those that were made from it."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from homeworth.archive import Stored
 from homeworth.errors import HomeworthError
-from homeworth.numerics.blocks import spread_sample
-from homeworth.reading.inference import infer_column
-from homeworth.reading.schema import Schema
-from homeworth.reading.table import Table
-from homeworth.reading.text import words_of
+from homeworth.ingestion.formulas import Formula, best_formula, candidates, is_banded
+from homeworth.ingestion.suspects import Suspects
+from homeworth.reading.text import hints_at
+from homeworth.reading.vocabulary import ASKING
 
-# Median misses of the best formula. Leaks are within about 1%; honest columns miss by 13% and more.
+# Median misses. Leaks are within about 1%. Of honest columns, an asking price misses by a few
+# percent, and an assessment or a size by 10% and more.
 LEAK_MISS = 0.02
 STRONG_MISS = 0.2
-SAMPLE_ROWS = 2_000
-SCREENING_ROWS = 200
-MIN_ROWS = 12
-MAX_TERMS = 6
-_PRICE_WORDS = {
-    "price", "value", "valuation", "assessed", "assessment", "appraised", "appraisal", "asking",
-    "estimate", "tax", "amount", "cost", "rent", "fee", "usd", "eur", "ppsf", "psf", "psm", "av",
-    "preis", "prix", "precio", "preço", "preco", "prezzo", "cena", "valor", "单价", "总价",
-}  # fmt: skip
+EXACT_MISS = 1e-7
+# A column counts in a formula if the miss is this many times larger without it.
+ESSENTIAL = 2.0
+# Bands of a price per unit are looked for under this many of the strongest numbers.
+MAX_DIVISORS = 4
+# A column that follows the price more loosely cannot give it by itself.
+MIN_CORRELATION = 0.6
 
 
 class Finding(Stored):
     column: str
     formula: str
-    miss: float
-    is_price: bool
+    # None for bands, which hold the price exactly, but give no one figure for it.
+    miss: float | None
+    is_price: bool = False
 
     def __str__(self) -> str:
-        return f"{self.formula} to within {self.miss:.1%}"
+        return self.formula + ("" if self.miss is None else f", to within {self.miss:.1%}")
 
 
 @dataclass(frozen=True)
@@ -44,59 +43,41 @@ class Scan:
     strong: list[Finding]
 
 
-def scan_for_leaks(
-    schema: Schema, homes: pd.DataFrame, prices: np.ndarray, trusted: Collection[str] = ()
-) -> Scan:
-    """Give it training rows only."""
-    sample = spread_sample(len(homes), SAMPLE_ROWS)
-    numbers = [column for column in schema.features if column.kind == "number"]
-    columns = {column.name: homes[column.name].to_numpy()[sample] for column in numbers}
-    money = {
-        column.name
-        for column in numbers
-        if words_of(column.name) & _PRICE_WORDS or "/" in column.unit
-    }
-    prices = prices[sample]
-    alone = {name: _alone(name, values, prices, name in money) for name, values in columns.items()}
-    singles = sorted(filter(None, alone.values()), key=lambda finding: finding.miss)
-    leaks = [finding for finding in singles if finding.miss <= LEAK_MISS]
-    # A part that is a leak by itself, such as a tax, is still a part of a total.
-    for total in _totals(columns, prices, money):
-        if total.column not in _columns_of(leaks):
-            leaks.append(total)
-    rest = {name: values for name, values in columns.items() if name not in _columns_of(leaks)}
-    for product, pair in _products(rest, prices, money):
-        if pair.isdisjoint(_columns_of(leaks)):
-            leaks.append(product)
-    leaks = [leak for leak in leaks if leak.column not in trusted]
+def scan_for_leaks(suspects: Suspects, trusted: Collection[str] = ()) -> Scan:
+    """After each leak is taken out, what is left is searched again."""
+    correlations = _rank_correlations(suspects)
+    related = correlations.index[correlations > MIN_CORRELATION]
+    alone = {name: best_formula(suspects, (name,)) for name in related}
+    alone = dict(sorted(alone.items(), key=lambda item: item[1].miss))
+    asking = {name for name, formula in alone.items() if _is_asking_price(suspects, formula)}
+    exempt = {*trusted, *asking}
+    leaks = [
+        _finding(suspects, name, formula)
+        for name, formula in alone.items()
+        if formula.miss <= LEAK_MISS and not suspects.seems_size(name) and name not in exempt
+    ]
+    # A trusted column that gives the price by itself would hide every other.
+    hiding = [
+        name for name in {*trusted} - asking if name in alone and alone[name].miss <= LEAK_MISS
+    ]
+
+    def left() -> Suspects:
+        return suspects.without([*hiding, *(each.column for each in leaks)])
+
+    leaks += _bands(left(), "the price", suspects.prices, exempt)
+    while found := _combined_leaks(left(), exempt):
+        leaks += found
+    for name in [name for name in correlations.index if name in left().numbers][:MAX_DIVISORS]:
+        values = suspects.numbers[name]
+        rates = suspects.prices / np.where(values > 0, values, np.nan)
+        leaks += _bands(left().without([name]), f'the price per "{name}"', rates, exempt)
+    blamed = {leak.column for leak in leaks}
     strong = [
-        each
-        for each in singles
-        if each.miss <= STRONG_MISS and each.column not in _columns_of(leaks)
+        _finding(suspects, name, formula)
+        for name, formula in alone.items()
+        if formula.miss <= STRONG_MISS and name not in blamed
     ]
     return Scan(leaks, strong)
-
-
-def excluded_leaks(
-    table: Table, excluded: list[str], schema: Schema, homes: pd.DataFrame, prices: np.ndarray
-) -> list[Finding]:
-    """Which of the excluded columns would have given the price away."""
-    rows = homes.index.to_numpy()
-    columns = [
-        infer_column(table, name, rows) for name in excluded if name not in (*homes, schema.target)
-    ]
-    numbers = [column for column in columns if column.kind == "number"]
-    if not numbers:
-        return []
-    homes = homes.join(pd.DataFrame({column.name: column.read(table)[0] for column in numbers}))
-    scan = scan_for_leaks(
-        schema.model_copy(update={"features": [*schema.features, *numbers]}), homes, prices
-    )
-    return [leak for leak in scan.leaks if leak.column in excluded]
-
-
-def _columns_of(findings: list[Finding]) -> set[str]:
-    return {finding.column for finding in findings}
 
 
 def refuse_leaks(scan: Scan) -> None:
@@ -108,121 +89,130 @@ def refuse_leaks(scan: Scan) -> None:
         )
 
 
-def _miss(guesses: np.ndarray, prices: np.ndarray) -> float:
-    """The median miss, or infinity where the formula does little better than one price for all."""
-    if len(prices) < MIN_ROWS:
-        return np.inf
-    miss = float(np.median(np.abs(guesses / prices - 1)))
-    plain = float(np.median(np.abs(np.median(prices) / prices - 1)))
-    return miss if miss < (0.2 if miss <= LEAK_MISS else 0.6) * plain else np.inf
-
-
-def _alone(name: str, values: np.ndarray, prices: np.ndarray, is_price: bool) -> Finding | None:
-    known = np.isfinite(values) & (values != 0)
-    if known.sum() < max(MIN_ROWS, 0.02 * len(values)):
-        return None
-    values, prices = values[known], prices[known]
-    factor = np.median(prices / values)
-    formulas = {f'the price is {factor:.4g} × "{name}"': _miss(factor * values, prices)}
-    if min(formulas.values()) > LEAK_MISS and len(np.unique(values)) >= MIN_ROWS:
-        formulas[f'the price follows from "{name}"'] = _miss(_along_curve(values, prices), prices)
-    formula = min(formulas, key=formulas.__getitem__)
-    return (
-        Finding(column=name, formula=formula, miss=formulas[formula], is_price=is_price)
-        if formulas[formula] < np.inf
-        else None
+def _finding(suspects: Suspects, name: str, formula: Formula, remark: str = "") -> Finding:
+    return Finding(
+        column=name,
+        formula=remark + formula.text,
+        miss=formula.miss,
+        is_price=suspects.seems_money(name),
     )
 
 
-def _along_curve(values: np.ndarray, prices: np.ndarray) -> np.ndarray:
-    """Any rising or falling function, such as a log or a tax in bands, by matched quantiles."""
-    shares = np.linspace(0, 1, min(len(values) // 4, 30))
-    rises = np.median(prices[values >= np.median(values)]) >= np.median(
-        prices[values <= np.median(values)]
+def _rank_correlations(suspects: Suspects) -> pd.Series:
+    """Each number's |Spearman correlation| with the price where it is filled, strongest first."""
+    prices = pd.Series(suspects.prices)
+
+    def correlation(values: np.ndarray) -> float:
+        known = np.nan_to_num(values) != 0
+        ranks = pd.Series(values)[known].rank(), prices[known].rank()
+        return abs(np.corrcoef(*ranks)[0, 1]) if min(each.nunique() for each in ranks) > 1 else 0
+
+    found = {name: correlation(values) for name, values in suspects.numbers.items()}
+    return pd.Series(found, dtype=float).sort_values(ascending=False, kind="stable")
+
+
+def _is_asking_price(suspects: Suspects, formula: Formula) -> bool:
+    """About the price, but with the scatter that bargaining leaves and arithmetic does not."""
+    (name,) = formula.columns
+    ratios = suspects.numbers[name] / suspects.prices
+    ratios = ratios[ratios > 0]
+    if not len(ratios) or not 0.85 < np.median(ratios) < 1.2 or formula.miss > STRONG_MISS:
+        return False
+    # Many homes sell for just what was asked, so it is the upper quartile that shows the scatter.
+    scatter = np.nanquantile(np.abs(formula.guesses / suspects.prices - 1), 0.75)
+    return bool(scatter > (0.005 if hints_at(name, ASKING) else LEAK_MISS))
+
+
+def _bands(suspects: Suspects, title: str, amounts: np.ndarray, exempt: set[str]) -> list[Finding]:
+    """The categories, or numbers with few values, that are bands of these amounts."""
+    codes = {
+        name: pd.factorize(values, use_na_sentinel=False)[0]
+        for name, values in suspects.numbers.items()
+    }
+    return [
+        Finding(column=name, formula=f"its values are bands of {title}", miss=None)
+        for name, values in (codes | suspects.categories).items()
+        if name in suspects.columns.keys() - exempt
+        and not suspects.seems_size(name)
+        and is_banded(values, amounts)
+    ]
+
+
+def _combined_leaks(suspects: Suspects, exempt: set[str]) -> list[Finding]:
+    for names in candidates(suspects):
+        formula = _pruned(suspects, best_formula(suspects, names))
+        if formula.miss > LEAK_MISS or len(formula.columns) < 2:
+            continue
+        # Any category or an asking price is a bystander, and so is a column that adds little.
+        blameable = [
+            name
+            for name in formula.columns
+            if name in suspects.numbers
+            and name not in exempt
+            and not suspects.seems_size(name)
+            and _without(suspects, formula, name).miss > ESSENTIAL * max(formula.miss, 1e-4)
+        ]
+        if culprits := _culprits(suspects, formula, blameable):
+            remark = "it may be made from the price, or the other may: " if culprits[1:] else ""
+            return [_finding(suspects, name, formula, remark) for name in culprits]
+    return []
+
+
+def _without(suspects: Suspects, formula: Formula, name: str) -> Formula:
+    rest = tuple(each for each in formula.columns if each != name)
+    if not suspects.numbers.keys() & set(rest):
+        return replace(formula, miss=np.inf, columns=rest)
+    return best_formula(suspects, rest)
+
+
+def _pruned(suspects: Suspects, formula: Formula) -> Formula:
+    for name in formula.columns if formula.miss <= LEAK_MISS else ():
+        if (shorter := _without(suspects, formula, name)).miss <= 1.2 * formula.miss + 1e-9:
+            formula = shorter
+    return formula
+
+
+def _culprits(suspects: Suspects, formula: Formula, names: list[str]) -> list[str]:
+    """Each kind of evidence narrows the field, the strongest first. What is left is blamed."""
+
+    def is_signed(name: str) -> bool:
+        return bool((suspects.numbers[name] < 0).mean() > 0.02)
+
+    def is_total(name: str) -> bool:
+        share = np.nanmedian(suspects.numbers[name] / suspects.prices)
+        return formula.is_sum and bool(share >= 1)
+
+    tests = (
+        suspects.blank_when_unsold.__contains__,
+        # A difference from the price, or a percentage of it, goes below zero.
+        is_signed,
+        is_total,
+        lambda name: _is_result(suspects, formula, name),
+        suspects.seems_rate,
+        suspects.seems_money,
     )
-    return np.interp(
-        values, np.quantile(values, shares), np.quantile(prices, shares if rises else 1 - shares)
-    )
+    for test in tests:
+        names = [name for name in names if test(name)] or names
+    return names
 
 
-def _totals(
-    columns: dict[str, np.ndarray], prices: np.ndarray, money: set[str]
-) -> Iterator[Finding]:
-    """Columns that, plus or minus a few others, are the price."""
-    names = list(columns)
-    terms = (
-        np.nan_to_num(np.array(list(columns.values())).reshape(len(names), len(prices))) / prices
-    )
-    sizes = np.median(terms, axis=1)
-    moves = np.vstack([terms, -terms])[:, spread_sample(len(prices), SCREENING_ROWS)]
-    explained: set[str] = set()
-    for start in [at for at in np.argsort(-sizes) if 0.25 < sizes[at] < 4][:10]:
-        total, used, formula = terms[start], [start], f'"{names[start]}"'
-        while len(used) < MAX_TERMS:
-            shortfall = total[spread_sample(len(prices), SCREENING_ROWS)] - 1
-            misses = np.median(np.abs(shortfall + moves), axis=1)
-            misses[used + [at + len(names) for at in used]] = np.inf
-            negative, at = divmod(int(misses.argmin()), len(names))
-            if not misses.min() < 0.95 * np.median(np.abs(shortfall)):
-                break
-            total = total + (-terms[at] if negative else terms[at])
-            used, formula = [*used, at], f'{formula} {"−" if negative else "+"} "{names[at]}"'
-        # Sums are exact but for rounding; an assessment's parts come near the price honestly.
-        miss = _miss(total * prices, prices)
-        if len(used) > 1 and miss <= LEAK_MISS / 2 and names[start] not in explained:
-            explained |= {names[at] for at in used}
-            yield Finding(
-                column=names[start],
-                formula=f"the price is {formula}",
-                miss=miss,
-                is_price=names[start] in money,
-            )
+def _is_result(suspects: Suspects, formula: Formula, name: str) -> bool:
+    """Whether a column's last digit is that of a result of the formula's other columns."""
+    values, digit = suspects.numbers[name], _last_digit(suspects.numbers[name])
+    if formula.miss < EXACT_MISS:
+        # A difference has the finest digit of its terms, and nobody measures to seven decimals.
+        terms = [suspects.numbers[each] for each in formula.columns if each in suspects.numbers]
+        return digit == (min(map(_last_digit, terms)) if formula.is_sum else 0)
+    # If the column's rounding causes the misses, errors ten times as large cause ten times theirs.
+    errors = 10 * digit * np.random.default_rng(0).uniform(-0.5, 0.5, len(values))
+    shaken = replace(suspects, numbers=suspects.numbers | {name: values + errors})
+    return 7 < best_formula(shaken, formula.columns).miss / formula.miss < 14
 
 
-def _products(
-    columns: dict[str, np.ndarray], prices: np.ndarray, money: set[str]
-) -> Iterator[tuple[Finding, set[str]]]:
-    """Pairs whose product or quotient is in proportion to the price."""
-    names = list(columns)
-    with np.errstate(all="ignore"):
-        logs = np.log(np.array(list(columns.values())).reshape(len(names), len(prices)))
-    logs[~np.isfinite(logs)] = np.nan
-    screened = spread_sample(len(prices), SCREENING_ROWS)
-    for first, second, sign in _close_pairs(logs[:, screened], np.log(prices[screened])):
-        combined = np.exp(logs[first] + sign * logs[second])
-        known = np.isfinite(combined)
-        factor = np.median(prices[known] / combined[known])
-        miss = _miss(factor * combined[known], prices[known])
-        if miss <= LEAK_MISS:
-            pair = names[first], names[second]
-            # Of a price per area and an area, the computed one has a price's name, or more values.
-            culprit = max(
-                pair,
-                key=lambda name: (
-                    name in money,
-                    "per" in words_of(name),
-                    len(np.unique(columns[name])),
-                ),
-            )
-            formula = (
-                f'the price is {factor:.4g} × "{pair[0]}" {"×" if sign > 0 else "÷"} "{pair[1]}"'
-            )
-            yield (
-                Finding(column=culprit, formula=formula, miss=miss, is_price=culprit in money),
-                set(pair),
-            )
-
-
-def _close_pairs(logs: np.ndarray, log_prices: np.ndarray) -> Iterator[tuple[int, int, int]]:
-    # Steps from row to row cancel the formula's unknown factor, so no median is needed.
-    steps, price_steps = np.diff(logs).astype(np.float32), np.diff(log_prices).astype(np.float32)
-    for first in range(len(logs)):
-        for sign in (1, -1):
-            distances = np.abs(steps[first] - price_steps + sign * steps)
-            close, known = (
-                (distances < 2.5 * LEAK_MISS).sum(axis=1),
-                np.isfinite(distances).sum(axis=1),
-            )
-            for second in np.flatnonzero((close > 0.4 * known) & (known >= MIN_ROWS - 1)):
-                if second > first or (sign < 0 and second != first):
-                    yield first, int(second), sign
+def _last_digit(values: np.ndarray) -> float:
+    """100 for numbers in round hundreds, 0.01 for two decimals; 0 if they are not rounded."""
+    values = values[np.nan_to_num(values) != 0]
+    for digit in 10.0 ** np.arange(6, -7, -1):
+        if np.isclose(np.round(values / digit) * digit, values, rtol=1e-14, atol=0).mean() > 0.95:
+            return float(digit)
+    return 0.0

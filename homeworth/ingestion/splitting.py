@@ -8,8 +8,9 @@ import pandas as pd
 from homeworth.errors import HomeworthError
 from homeworth.ingestion.eligibility import Eligible
 from homeworth.params.sections import Data, Split
-from homeworth.reading.inference import Roles, infer_column, number_column
-from homeworth.reading.schema import points_in_km, possible_places
+from homeworth.reading.inference import coordinate_columns, infer_column
+from homeworth.reading.points import points_in_km, possible_places
+from homeworth.reading.roles import Roles
 from homeworth.reading.table import Table
 from homeworth.reading.text import read_categories
 from homeworth.sampling.assignment import (
@@ -43,13 +44,11 @@ def assign(
     table: Table,
     roles: Roles,
     sales: Eligible,
-    repeats: np.ndarray,
     strata: pd.Categorical,
     data: Data,
     split: Split,
     seed: int,
 ) -> Assignment:
-    """Rows with one number in `repeats` stay together."""
     needs = {
         "time": ("data.date", roles.date),
         "group": ("split.by", split.by),
@@ -58,15 +57,17 @@ def assign(
     if split.kind in needs and not needs[split.kind][1]:
         raise HomeworthError(f"split.kind is {split.kind}, which needs {needs[split.kind][0]}.")
     if split.kind == "time":
-        return assign_by_time(repeats, sales.days, split)
-    group = repeats
+        return assign_by_time(sales.group, sales.days, split)
+    group = sales.group
     if split.kind == "group":
         values = read_categories(table.cells(table.find(str(split.by), "split.by")))
-        group = connected_groups(repeats, values.codes[sales.rows])
+        group = connected_groups(sales.group, values.codes[sales.rows])
     elif split.kind == "spatial":
-        first, second = (number_column(table, name).read(table)[0] for name in roles.coordinates)
+        first, second = (
+            column.read(table)[0] for column in coordinate_columns(table, roles.coordinates)
+        )
         places = possible_places(first[sales.rows], second[sales.rows], data.coordinate_units)
         points = points_in_km(*places, data.coordinate_units)
-        group = connected_groups(repeats, map_blocks(points, split.blocks))
+        group = connected_groups(sales.group, map_blocks(points, split.blocks))
     codes = strata.codes if split.kind == "stratified" else np.zeros(len(group), dtype=int)
     return assign_at_random(group, codes, split, seed)

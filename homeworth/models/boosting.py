@@ -13,7 +13,7 @@ from homeworth.models.booster_file import check_booster
 from homeworth.models.estimator import Estimator, Fit, FlexibleEstimator, Task, View
 from homeworth.models.linear import LinearModel, Start
 from homeworth.models.predictor import Predictor
-from homeworth.numerics.regression import Loss, robust_weights
+from homeworth.numerics.regression import Loss, huber_delta, robust_weights
 from homeworth.params.section import Count, NonNegative, Positive, Share, Whole, key
 
 _OWN_SETTINGS = {"target", "loss", "start", "n_estimators", "early_stopping_rounds"}
@@ -63,7 +63,9 @@ class XGBoost(FlexibleEstimator):
     objective: Literal["reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror"] | None = (
         key(None, "XGBoost's own loss, in place of `loss`")
     )
-    huber_slope: Positive | None = key(None, "of reg:pseudohubererror and mphe")
+    huber_slope: Positive | None = key(
+        None, "of reg:pseudohubererror and mphe; null: from the data"
+    )
     learning_rate: Share | None = key(None, "the weight of each tree")
     max_depth: Annotated[int, Field(ge=0, le=30)] | None = key(None, "of each tree; 0: no limit")
     max_leaves: Whole | None = key(None, "of each tree; 0: no limit")
@@ -145,6 +147,9 @@ class XGBoost(FlexibleEstimator):
         """The booster, and the error after each round on the training rows and each eval set."""
         xgboost, settings = import_xgboost(), self._settings(task)
         threads, y = settings["n_jobs"], (task.y - model.start(task.x)).astype(np.float32)
+        if self.objective == "reg:pseudohubererror":
+            # XGBoost's own slope of one makes every error of a raw price an outlier.
+            settings.setdefault("huber_slope", huber_delta(y, "huber"))
         if self.tree_method in ("approx", "exact"):
             training = xgboost.DMatrix(task.x, y, nthread=threads)
         else:

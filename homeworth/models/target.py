@@ -5,6 +5,7 @@ from typing import Literal, Self
 import numpy as np
 
 from homeworth.archive import Stored
+from homeworth.numerics.scaling import unit_free
 from homeworth.params.sections import Metric, TargetScale
 from homeworth.sampling.rows import Metadata
 
@@ -13,7 +14,7 @@ _LOG_MARGIN = 7.0
 
 
 class TargetTransformer(Stored):
-    """It divides prices by the market index, then takes logs or z-scores."""
+    """It divides prices by the market index, then takes centred logs or z-scores."""
 
     kind: Literal["none", "log", "standard"]
     centre: float = 0.0
@@ -29,14 +30,16 @@ class TargetTransformer(Stored):
             prices = meta.price / np.exp(meta.offset)
             return cls(kind=kind, centre=prices.mean(), scale=prices.std() or 1.0)
         logs = meta.deflated_log_price
-        return cls(kind=kind, log_range=(logs.min() - _LOG_MARGIN, logs.max() + _LOG_MARGIN))
+        log_range = logs.min() - _LOG_MARGIN, logs.max() + _LOG_MARGIN
+        return cls(kind=kind, centre=logs.mean() if kind == "log" else 0, log_range=log_range)
 
     def transform(self, meta: Metadata) -> np.ndarray:
         if self.kind == "log":
-            return meta.deflated_log_price
+            return unit_free(meta.deflated_log_price - self.centre)
         return (meta.price / np.exp(meta.offset) - self.centre) / self.scale
 
     def inverse_transform(self, predictions: np.ndarray, meta: Metadata) -> np.ndarray:
         if self.kind == "log":
-            return self.smearing * np.exp(np.clip(predictions, *self.log_range) + meta.offset)
+            logs = np.clip(predictions + self.centre, *self.log_range)
+            return self.smearing * np.exp(logs + meta.offset)
         return (self.centre + self.scale * predictions) * np.exp(meta.offset)

@@ -10,6 +10,7 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from homeworth.archive import Array, Stored
 from homeworth.models.cross_validation import CrossValidated, cross_validate
@@ -85,7 +86,7 @@ def train(
     final = folds[-1]
     ((member, fit),) = workers.run(best.candidate.fit, [(final.train,)], 1)
     if settings.metric == "rmse" and member.target.kind == "log":
-        factor, out_of_fold = _smeared(meta, out_of_fold)
+        factor, out_of_fold = _smeared(meta, out_of_fold, final.by_time)
         member = member.with_smearing(factor)
     search = [
         SearchPoint(
@@ -128,9 +129,19 @@ def _nested_estimates(scored: list[CrossValidated], errors: np.ndarray) -> np.nd
     return estimates
 
 
-def _smeared(meta: Metadata, estimates: np.ndarray) -> tuple[float, np.ndarray]:
-    """The smearing factor, Σ price / Σ estimate; and each fold's estimates by the others'."""
-    prices, totals = np.bincount(meta.fold, meta.price), np.bincount(meta.fold, estimates)
+def _smeared(meta: Metadata, estimates: np.ndarray, by_time: bool) -> tuple[float, np.ndarray]:
+    """The smearing factor, Σ price / Σ estimate; and each fold's estimates by the others'.
+
+    Later sales also differ from their estimates by how the market moved, which is no bias of the
+    model's. So under a split by time, each quarter's median ratio is taken out first.
+    """
+    levelled = estimates
+    if by_time:
+        ratios = pd.Series(meta.price / estimates).groupby(
+            [meta.fold, np.nan_to_num(meta.day) // 91]
+        )
+        levelled = estimates * ratios.transform("median").to_numpy()
+    prices, totals = np.bincount(meta.fold, meta.price), np.bincount(meta.fold, levelled)
     others = (prices.sum() - prices) / (totals.sum() - totals)
     return float(prices.sum() / totals.sum()), estimates * others[meta.fold]
 

@@ -78,3 +78,8 @@ def _fit_column(values: np.ndarray) -> tuple[float, float, float, float]:
     values = np.clip(values, least, most) if least < most else values
     values = np.arcsinh((values - origin) / knee) if knee else values
     return origin, knee, values.mean(), values.std() or 1
+
+
+def unit_free(centred_logs: np.ndarray) -> np.ndarray:
+    """Without the last digits, which differ with the price's unit and which trees magnify."""
+    return centred_logs.round(7)

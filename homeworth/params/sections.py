@@ -17,6 +17,7 @@ NumberFill = Literal[
 LabelFill = Literal["constant", "most_frequent", "drop_column", "drop_rows", "leave"]
 Encoding = Literal["auto", "one_hot", "ordinal", "target", "drop"]
 Cell = bool | int | float | str
+DECISIONS = "data/decisions.csv"
 
 
 class Seed(Section):
@@ -29,8 +30,8 @@ class KeepRule(Section):
         None, "keep these values; null is a missing one", alias="in"
     )
     not_in: list[Cell | None] | None = key(None, "drop these values")
-    min: float | str | None = key(None, "keep from this number, or quoted date, on")
-    max: float | str | None = key(None, "keep up to this number, or quoted date")
+    min: float | str | None = key(None, "keep from this number, or date in quotes, on")
+    max: float | str | None = key(None, "keep up to this number, or date in quotes")
 
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
@@ -41,41 +42,63 @@ class KeepRule(Section):
 
 class Spelling(Section):
     sheet: Name | None = key(None, "a workbook's sheet; null: the one with the columns needed")
-    encoding: str | None = key(None, "of text files, such as cp1250; null: detect it")
+    encoding: str | None = key(
+        None, "of text files that are not Unicode, such as cp1250; null: detect it"
+    )
     decimal: DecimalMark | None = key(
         None, "point | comma: the decimal mark, where a file does not show it"
     )
     day_first: bool | None = key(
         None, "whether 03/04/2020 is 3 April, where a file does not show it"
     )
+    year_first: bool | None = key(
+        None, "whether 21-03-15 is in 2021, where a file does not show it"
+    )
+
+    @model_validator(mode="after")
+    def _has_a_real_encoding(self) -> Self:
+        try:
+            b"a".decode(self.encoding or "utf-8", errors="ignore")
+        except LookupError:
+            raise ValueError(f'"{self.encoding}" is not a known encoding') from None
+        return self
+
+    @property
+    def date_order(self) -> Literal["dmy", "mdy", "ymd"] | None:
+        if self.year_first:
+            return "ymd"
+        return None if self.day_first is None else "dmy" if self.day_first else "mdy"
 
 
 class Data(Spelling):
     path: str = key("data/raw", "a file, or a folder of files with the same columns")
     target: Name = key("price", "the price")
     id: list[Name] = key([], "copied to the output, never learned from")
-    date: Name | None = key(None, "the day of sale")
+    date: Name | Annotated[list[Name], Field(min_length=1, max_length=3)] | None = key(
+        None, "the day of sale: one column, or [year, month], or [year, month, day]"
+    )
     coordinates: Annotated[list[Name], Field(max_length=2)] | None = key(
-        None, "[latitude, longitude], or [x, y]"
+        None, "[latitude, longitude], or [x, y], or one column of points"
     )
     coordinate_units: Units = key("degrees", "degrees | metres | feet")
+    areas: list[Name] = key([], "categories that are places, from the widest to the narrowest")
+    address: Annotated[list[Name], Field(max_length=2)] = key(
+        [], "one column, or the number and the street"
+    )
+    text: list[Name] = key([], "descriptions, and lists such as Pool; Garage")
     categories: list[Name] = key([], "numbers that are really categories, such as postcodes")
     use: Literal["all"] | list[Name] = key("all", "all, or a list of the columns to learn from")
     exclude: list[Name] = key([], "columns never to learn from")
     trust: list[Name] = key([], "columns that look like leaks but are known before the sale")
     keep: list[KeepRule] = key([], "row filters: {column: …, in | not_in | min | max: …}")
     token_price: Annotated[float, Field(ge=0, lt=1)] = key(
-        0.01, "a price under this share of the median is not a sale"
+        0.01, "a price under this share of the median is not a sale; 0: no price is nominal"
     )
+    one_market: bool = key(True, "leave out a second market, such as rents among sales")
     bundles: Literal["keep", "drop"] = key(
-        "keep", "keep | drop: parcels sold on one date for one total"
+        "keep", "keep | drop: rows with one date and one rare price, but no id in common"
     )
-
-    @model_validator(mode="after")
-    def _has_both_coordinates(self) -> Self:
-        if self.coordinates and len(self.coordinates) == 1:
-            raise ValueError("coordinates needs two columns")
-        return self
+    decisions: str = key(DECISIONS, "your own word on single sales: use, or leave out")
 
 
 class Split(Section):
@@ -93,7 +116,8 @@ class Split(Section):
         0.2, "the share held out for the test; 0: cross-validated figures only"
     )
     folds: Literal["auto"] | Annotated[int, Field(ge=1, le=100)] = key(
-        "auto", "1 is one validation set; auto: 10 to 1,000 rows, 5 to 60,000, then 1"
+        "auto",
+        "auto uses 10 folds up to 1,000 rows, 5 up to 60,000, and 1 (a validation set) above",
     )
 
 
@@ -123,12 +147,13 @@ class Ratio(Section):
 
 
 class Features(Section):
+    screen: bool = key(True, "do not learn from sales that are far from an out-of-fold estimate")
     ratios: list[Ratio] = key([], "new columns: {name: …, of: …, per: …}")
     auto_ratios: Whole = key(0, "also add this many ratios of columns that grow together")
     drop: list[Name] = key([], "columns to drop once the ratios are made")
     neighbours: bool = key(True, "learn from nearby and comparable sales; needs data.coordinates")
     own_sales: bool = key(False, "let a home's own earlier sales (by id) be among its neighbours")
-    area_premiums: bool = key(True, "learn what each district, postcode or building adds")
+    area_premiums: bool = key(True, "learn what each of data.areas adds")
     market_index: bool = key(True, "bring prices to one date, and estimates back; needs data.date")
 
 

@@ -1,16 +1,19 @@
 """Writing a params.yaml in which every key has its comment."""
 
 import io
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
 
 from homeworth.params.file import TOP_LEVEL
 from homeworth.params.sections import SECTIONS, Seed, Spelling
 
 COMMENT_COLUMN = 32
-_HEADER = "# Edit a value, then run `dvc repro`; or try one with `dvc exp run -S key=value`."
+_HEADER = "# Edit a value, then run `dvc repro`; or try one with `dvc exp run -S key=value`.\n"
+_HEADER += '# Put dates in quotes, as in "2025-01-01": DVC cannot read them bare.'
 _INTRODUCTIONS = {
     "models": "any names; `search: {setting: [values]}` tries a grid; their blend competes too",
     "predict": "name: {path: …, as_of: …}, a file to price on every run",
@@ -52,7 +55,8 @@ class Draft:
                 if isinstance(value, list)
                 else []
             )
-            if any(remarks):
+            # A tool that rewrites the file may drop the quotes, and `[?ID]` is then no text.
+            if any(remarks) or (remarks and '"' in inline(value)):
                 lines.append(_line(f"  {name}:", keys[name].description))
                 lines += [
                     _line(f"    - {inline(item)}", remark)
@@ -60,17 +64,31 @@ class Draft:
                 ]
             else:
                 lines.append(_line(f"  {name}: {inline(value)}", keys[name].description))
-            lines += [f"  # {' '.join(offer.split())}" for offer in self.offers.get(key, [])]
+            lines += [f"  # {_one_line(offer)}" for offer in self.offers.get(key, [])]
         return "\n".join(lines)
 
 
 def inline(value: Any) -> str:
+    """On one line. Text goes in quotes unless it is plain words, so that it stays text."""
     yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.default_flow_style, yaml.width = True, 1_000_000
+    yaml.default_flow_style, yaml.width, yaml.Representer = True, 1_000_000, _Quoting
     yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.dump({"": value}, stream)
-    return stream.getvalue().strip().partition(": ")[2].removesuffix("}")
+    yaml.dump([value], stream)
+    return stream.getvalue().strip()[1:-1]
+
+
+class _Quoting(SafeRepresenter):
+    def represent_text(self, text: str) -> Any:
+        is_plain = re.fullmatch(r"[\w(][\w ./()-]*", text)
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if is_plain else '"')
+
+
+_Quoting.add_representer(str, _Quoting.represent_text)
 
 
 def _line(text: str, comment: str | None) -> str:
-    return f"{text:<{COMMENT_COLUMN - 2}}  # {' '.join(comment.split())}" if comment else text
+    return f"{text:<{COMMENT_COLUMN - 2}}  # {_one_line(comment)}" if comment else text
+
+
+def _one_line(comment: str) -> str:
+    return " ".join("".join(each if each.isprintable() else " " for each in comment).split())

@@ -10,10 +10,11 @@ from homeworth import limits
 from homeworth.archive import Array, Stored, require
 from homeworth.errors import HomeworthError, listed
 from homeworth.features.cross_fitting import CategoryMeans
+from homeworth.numerics.scaling import unit_free
 from homeworth.params.sections import Cell, Encode, Encoding
 from homeworth.reading.text import cell_text, find_column
 from homeworth.sampling.categories import UNKNOWN, Categories
-from homeworth.sampling.rows import NO_INNER_FOLD, Rows, Tag
+from homeworth.sampling.rows import CATEGORICAL, Rows, Tag
 
 
 class ColumnEncoder(Stored):
@@ -64,7 +65,7 @@ class Encoder(Stored):
             for number, rule in enumerate(settings.columns)
         }
         encoders, width = [], len(rows.columns)
-        for name in rows.named("category"):
+        for name in rows.named(*CATEGORICAL):
             if name in orders:
                 encoders.append(_in_given_order(name, rows.columns[name], orders[name]))
                 continue
@@ -84,7 +85,7 @@ class Encoder(Stored):
         return encoder, encoded
 
     def transform(self, rows: Rows) -> Rows:
-        encoded = rows.without(rows.named("category"))
+        encoded = rows.without(rows.named(*CATEGORICAL))
         for encoder in self.columns:
             encoded = encoded.with_columns(encoder.transform(rows), encoder.tag)
         return encoded
@@ -112,17 +113,19 @@ def _fit_column(
     )
     if strategy == "target":
         return [ColumnEncoder(column=name, tag="target", categories=categories, means=means)]
-    # Codes in order of price let a tree part cheap from dear in one split.
-    ranks = means.means[NO_INNER_FOLD].argsort(kind="stable").argsort().astype(float)
+    # Codes in order of price let a tree part cheap from dear in one split. Each inner fold has
+    # the order of the others, so that no row's code holds its own price.
+    order = unit_free(means.means - means.means[:, -1:]).argsort(kind="stable")
+    ranks = CategoryMeans(means=order.argsort().astype(float))
     return [
         ColumnEncoder(column=name, tag="auto_one_hot", categories=categories),
-        ColumnEncoder(column=name, tag="auto_code", categories=categories, codes=ranks),
+        ColumnEncoder(column=name, tag="auto_code", categories=categories, means=ranks),
     ]
 
 
 def _find_category(name: str, rows: Rows, setting: str) -> str:
     found = find_column(name, rows.tags, setting)
-    if rows.tags[found] != "category":
+    if rows.tags[found] not in CATEGORICAL:
         raise HomeworthError(
             f'{setting}: "{found}" holds numbers. List it under data.categories first.'
         )

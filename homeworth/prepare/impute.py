@@ -10,7 +10,7 @@ from homeworth.errors import HomeworthError
 from homeworth.params.sections import Impute, ImputeRule
 from homeworth.reading.text import cell_text, find_column
 from homeworth.sampling.categories import UNKNOWN, Categories
-from homeworth.sampling.rows import Rows
+from homeworth.sampling.rows import CATEGORICAL, Rows
 
 # No model can be fitted on fewer rows.
 MIN_ROWS = 5
@@ -35,7 +35,7 @@ class Imputer(Stored):
             known = rows.columns[name][~missing]
             if rule.strategy == "drop_column" and missing.any():
                 dropped.append(name)
-            elif rows.tags[name] == "category":
+            elif rows.tags[name] in CATEGORICAL:
                 if rule.strategy != "leave":
                     categories[name] = _category_fill(rule, known, settings)
             else:
@@ -77,7 +77,7 @@ def _without_incomplete(rows: Rows, rules: dict[str, ImputeRule]) -> Rows:
 
 
 def _rules_by_column(settings: Impute, rows: Rows) -> dict[str, ImputeRule]:
-    strategies = {"number": settings.numbers, "category": settings.categories}
+    strategies = {"number": settings.numbers} | dict.fromkeys(CATEGORICAL, settings.categories)
     rules = {
         name: ImputeRule(column=name, strategy=strategies[tag])
         for name, tag in rows.tags.items()
@@ -90,7 +90,7 @@ def _rules_by_column(settings: Impute, rows: Rows) -> dict[str, ImputeRule]:
             raise HomeworthError(
                 f'{setting}: "{name}" is a date or a coordinate, which is never filled in.'
             )
-        if rows.tags[name] == "category" and rule.strategy in ("mean", "median"):
+        if rows.tags[name] in CATEGORICAL and rule.strategy in ("mean", "median"):
             raise HomeworthError(
                 f'{setting}: "{name}" holds categories, which have no {rule.strategy}.'
             )

@@ -47,7 +47,7 @@ def add_features(fold: Fold, settings: Features, seed: int) -> tuple[FeaturePipe
     pipeline, train = FeaturePipeline.fit_transform(fold.train, settings, seed)
     validation, evidence = pipeline.transform(without_prices(fold.validation))
     validation = validation.with_meta(price=fold.validation.meta.price)
-    return pipeline, Fold(fold.name, train, validation, evidence)
+    return pipeline, replace(fold, train=train, validation=validation, evidence=evidence)
 
 
 def encode_fold(fold: Fold, settings: Encode) -> tuple[Encoder, Fold]:

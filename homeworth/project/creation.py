@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -30,10 +31,6 @@ _GITIGNORE = f"""\
 !/params.yaml
 !/stages/
 __pycache__/
-!/data
-# With /data/*, DVC would take the folder itself for ignored, and miss the .dvc files in it.
-/data/?*
-!/data/*.dvc
 !/metrics/
 !/plots/
 /plots/sales
@@ -50,7 +47,7 @@ Made with homeworth. `{RECORD}` records the version that it needs, and where tha
 Settings are in `params.yaml`. New sales are one more file in `{SALES_FOLDER}` and one `dvc repro`.
 
 The data, the model files and the report hold real sales, so git does not track them. To rebuild
-this study elsewhere, install that version of homeworth, get the data with `dvc pull` or by copying
+this study elsewhere, install that version of homeworth, run `dvc pull` or copy
 `{SALES_FOLDER}`, and run `dvc repro`.
 """
 _DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
@@ -66,7 +63,7 @@ def check_destination(project: Path) -> None:
 
 
 def create_project(project: Path, params: str, data: dict[str, list[Path]]) -> None:
-    """`data` gives the files to copy into each folder, which DVC tracks and git does not."""
+    """`data` gives the files to copy into each folder. DVC tracks a copy, and git neither."""
     with _undone_on_failure(project):
         texts = {
             "params.yaml": params,
@@ -83,7 +80,7 @@ def create_project(project: Path, params: str, data: dict[str, list[Path]]) -> N
             for file in files:
                 shutil.copyfile(file, project / folder / file.name)
         _git(project, "init")
-        _track_with_dvc(project, list(data))
+        _start_dvc(project)
         # Queued experiments commit too, so the stand-in must last beyond this commit.
         for setting, stand_in in (
             ("user.name", "homeworth"),
@@ -108,7 +105,7 @@ def _undone_on_failure(project: Path) -> Iterator[None]:
                 project.mkdir(exist_ok=True)
 
 
-def _track_with_dvc(project: Path, folders: list[str]) -> None:
+def _start_dvc(project: Path) -> None:
     os.environ["DVC_NO_ANALYTICS"] = "1"
     from dvc.repo import Repo
 
@@ -116,9 +113,12 @@ def _track_with_dvc(project: Path, folders: list[str]) -> None:
     with chdir(project):
         Repo.init().close()
         write_text(Path(".dvc/config"), _DVC_CONFIG)
+        # The first two stages save the data, so that even a first run can be a queued experiment.
+        for stage in ("check", "save"):
+            subprocess.run([sys.executable, "-m", f"stages.{stage}"], check=True)
         with Repo() as repo:
             repo.scm_context.quiet = True
-            repo.add(folders)
+            repo.commit("save", force=True)
 
 
 def _git(project: Path, *arguments: str) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -10,12 +9,8 @@ from urllib.parse import urlsplit
 from ruamel.yaml import YAML
 
 from homeworth import __version__
-from homeworth.console import log
-from homeworth.errors import HomeworthError
-from homeworth.files import read_json, write_json, write_text
+from homeworth.files import write_json, write_text
 from homeworth.fingerprint import fingerprint, text_hash
-from homeworth.params.file import TOP_LEVEL, Params
-from homeworth.params.writing import Draft
 
 RECORD = "homeworth.lock"
 # These show single sales or name categories, which in a user's project must stay out of git.
@@ -43,37 +38,6 @@ def install_pipeline(project: Path) -> None:
         "files": {name: text_hash(project / name) for name in files},
     }
     write_json(project / RECORD, record)
-
-
-def upgrade(project: Path) -> None:
-    if not (project / RECORD).exists():
-        raise HomeworthError(
-            f"There is no {RECORD} here. Run this in a project that `homeworth init` made."
-        )
-    for name, written in read_json(project / RECORD)["files"].items():
-        path = project / name
-        if not path.is_file() or not path.resolve().is_relative_to(project.resolve()):
-            continue
-        if text_hash(path) == written:
-            path.unlink()
-        else:
-            backup = path.with_name(f"{path.name}.{text_hash(path)[:6]}.edited")
-            shutil.move(path, backup)
-            log.info(f"{name} had been edited. That version is now {backup.name}.")
-    install_pipeline(project)
-    _add_missing_sections(project / "params.yaml")
-    log.info(
-        f"dvc.yaml and stages/ now match homeworth {__version__}. Run `dvc repro`, then commit."
-    )
-
-
-def _add_missing_sections(path: Path) -> None:
-    """DVC looks for every section. They are appended, so the user's own lines stay as they are."""
-    present = Params.read(path).values
-    if missing := [name for name in TOP_LEVEL if name not in present]:
-        sections = [Draft().section_text(name) for name in missing]
-        write_text(path, "\n\n".join([path.read_text(encoding="utf-8").rstrip(), *sections]) + "\n")
-        log.info(f"params.yaml now has {', '.join(missing)}, with the defaults.")
 
 
 def _project_stages() -> str:

@@ -1,9 +1,10 @@
-"""Dates in their usual spellings."""
+"""Dates in their usual spellings. The whole column decides the order of day, month and year."""
 
 import datetime
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,14 @@ import pandas as pd
 from homeworth.errors import HomeworthError
 from homeworth.reading.text import MISSING_WORDS, distinct_cells, normalise
 
+DateOrder = Literal["dmy", "mdy", "ymd"]
+ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 DAYS_PER_YEAR = 365.25
 _EPOCH = datetime.date(1970, 1, 1)
 _EXCEL_EPOCH = (datetime.date(1899, 12, 30) - _EPOCH).days
 _TIME = re.compile(r"(?:t|,? )\d{1,2}:\d\d.*$|(?<=\d{8})t\d{4,6}z?$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-_PARTS = re.compile(r"\d+|[^\W\d_]+")
+_FIELDS = re.compile(r"\d+|[^\W\d_]+")
 _FILLERS = {"st", "nd", "rd", "th", "of", "年", "月", "日", "년", "월", "일"}
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -26,50 +29,93 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), start=1)
     for length in (3, 4, None)
 }
+# Fewer distinct dates than this do not show which field moves as a day of the month does.
+ENOUGH_DATES = 12
 
 
 @dataclass(frozen=True)
 class DateCells:
-    """A column's distinct cells as days since 1970, read both ways; `places` maps rows to them."""
+    """A column's distinct cells as days since 1970, in each order; `places` maps rows to them."""
 
     places: np.ndarray
-    by_day: np.ndarray
-    by_month: np.ndarray
+    days: dict[DateOrder, np.ndarray]
     words: np.ndarray
 
     @cached_property
-    def orders_shown(self) -> set[bool]:
-        """True if some cell reads only day first, False if some reads only month first."""
-        day, month = np.isfinite(self.by_day), np.isfinite(self.by_month)
-        shown = {True: day & ~month, False: month & ~day}
-        return {order for order, cells in shown.items() if cells.any()}
+    def is_date(self) -> np.ndarray:
+        return np.isfinite(np.fmax.reduce(list(self.days.values())))
 
     @cached_property
-    def two_way(self) -> np.ndarray:
-        return np.abs(self.by_day - self.by_month) > 0
+    def orders(self) -> list[DateOrder]:
+        """The orders that the column could be in. With none, its cells contradict each other."""
+        failures = {
+            order: (self.is_date & np.isnan(days)).sum() for order, days in self.days.items()
+        }
+        # Four-digit years rule out "ymd", which says nothing of the other two.
+        allowed = 0.05 * max(failures["dmy"], failures["mdy"])
+        orders = [order for order in ORDERS if failures[order] <= allowed]
+        if "ymd" in orders and self.differ(orders).sum() >= ENOUGH_DATES:
+            other = next(order for order in orders if order != "ymd")
+            as_year_first, as_year_last = (self._day_likeness(order) for order in ("ymd", other))
+            if as_year_first != as_year_last:
+                return ["ymd"] if as_year_first > as_year_last else orders[:-1]
+        return orders
+
+    def differ(self, orders: list[DateOrder]) -> np.ndarray:
+        """The cells that are different days in different ones of these orders."""
+        days = [self.days[order] for order in orders]
+        return np.fmax.reduce(days) > np.fmin.reduce(days)
+
+    def _day_likeness(self, order: DateOrder) -> int:
+        """Days of the month take many values, or are all the first or the last. Years take few."""
+        days = self.days[order][np.isfinite(self.days[order])]
+        values = np.unique(pd.DatetimeIndex(as_datetimes(days)).day)
+        if values[0] >= 28 or values[-1] == 1:
+            return 31
+        return len(values) if np.ptp(values) >= 20 else 0
 
 
 def scan_dates(cells: pd.Series, bare_numbers: bool) -> DateCells:
-    """With `bare_numbers`, a year alone and a spreadsheet's day count are dates too."""
+    """With `bare_numbers`, the likes of 2021, 202103, Mar-21 and day counts are dates too."""
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
         cells = cells.dt.tz_localize(None)
     if pd.api.types.is_datetime64_dtype(cells.dtype):
         cells = cells.dt.normalize()
     places, texts = distinct_cells(cells)
-    normalised = [_TIME.sub("", normalise(text)) for text in [*texts, ""]]
-    readings = {text: _read_date(text, bare_numbers) for text in set(normalised)}
-    by_day, by_month = np.array([readings[text] for text in normalised]).T
-    words = np.array(["" if text in MISSING_WORDS else text for text in normalised], dtype=object)
-    return DateCells(places, by_day, by_month, words)
+    texts = [_TIME.sub("", normalise(text)) for text in [*texts, ""]]
+    readings = {text: _read_date(text, bare_numbers) for text in set(texts)}
+    days = np.array([readings[text] for text in texts]).T
+    words = np.array(["" if text in MISSING_WORDS else text for text in texts], dtype=object)
+    return DateCells(places, dict(zip(ORDERS, days, strict=True)), words)
+
+
+def join_date_parts(
+    years: pd.Series, months: pd.Series, days: pd.Series | None = None
+) -> pd.Series:
+    """A year, a month and perhaps a day, each in a column of its own, as one column of text."""
+
+    def texts(cells: pd.Series, width: int) -> pd.Series:
+        places, distinct = distinct_cells(cells)
+        plain = [re.sub(r"[.,]0+$", "", text.strip()) for text in distinct]
+        # A year of two digits is written out, so that nothing takes it for a day.
+        plain = [
+            str(_full_year(int(text))) if width == 4 and text.isdecimal() else text
+            for text in plain
+        ]
+        return pd.Series(pd.array([*plain, ""], dtype="str")[places])
+
+    year, month = texts(years, 4), texts(months, 2)
+    joined = year + "-" + month + ("" if days is None else "-" + texts(days, 2))
+    return joined.where((year != "") | (month != ""), "")
 
 
 def read_day(text: object, setting: str) -> float:
     """A date that the user gave in a setting."""
     cells = scan_dates(pd.Series([text]), bare_numbers=False)
-    day = np.fmax(cells.by_day, cells.by_month)[0]
-    if np.isnan(day) or cells.two_way.any():
+    orders: list[DateOrder] = [order for order in cells.orders if order != "ymd"] or cells.orders
+    if not cells.is_date[0] or cells.differ(orders)[0]:
         raise HomeworthError(f'{setting} must be a date such as 2025-01-31; got "{text}".')
-    return float(day)
+    return float(cells.days[orders[0]][0])
 
 
 def as_datetimes(days: np.ndarray) -> np.ndarray:
@@ -88,47 +134,73 @@ def day_text(day: float) -> str:
     return (_EPOCH + datetime.timedelta(days=int(day))).isoformat()
 
 
-def _read_date(text: str, bare_numbers: bool) -> tuple[float, float]:
-    if bare_numbers and re.fullmatch(r"\d{4,6}([.,]\d+)?", text):
-        day = _from_number(int(re.split("[.,]", text)[0]))
-        return day, day
-    if compact := re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0)?", text):
+def _read_date(text: str, bare_numbers: bool) -> tuple[float, float, float]:
+    """The day in each of ORDERS."""
+    if compact := re.fullmatch(r"((?:19|20|25)\d\d)(\d\d)(\d\d)(?:\.0)?", text):
         text = "-".join(compact.groups())
-    parts = [part for part in _PARTS.findall(_WEEKDAY.sub("", text)) if part not in _FILLERS]
-    match [int(part) if part.isdecimal() and len(part) < 5 else part for part in parts]:
-        case [int(first), int(second), int(year)] if len(parts[0]) < 3 and len(parts[2]) in (2, 4):
-            return _day(year, second, first), _day(year, first, second)
-        case [int(year), "q", int(quarter)] | ["q", int(quarter), int(year)]:
-            one_way = _day(year, 3 * quarter - 2, 1)
-        case [int(year), month, int(day)] if len(parts[0]) == 4:
-            one_way = _day(year, month, day)
-        case [int(day), str(month), int(year)] | [str(month), int(day), int(year)] if (
-            month in _MONTHS
+    elif bare_numbers and re.fullmatch(r"\d{4,13}([.,]\d+)?", text):
+        return (_from_digits(re.split("[.,]", text)[0]),) * 3
+    fields = [each for each in _FIELDS.findall(_WEEKDAY.sub("", text)) if each not in _FILLERS]
+    is_decimal = re.fullmatch(r"[\d.,]+", text)
+    match [int(each) if each.isdecimal() and len(each) < 5 else each for each in fields]:
+        case [int(first), int(second), int(last)] if len(fields[0]) < 3 and len(fields[2]) in (
+            2,
+            4,
         ):
-            one_way = _day(year, month, day)
-        case [int(year), month] if year > 1800 and not re.fullmatch(r"[\d.,]+", text):
-            one_way = _day(year, month, 1)
-        case [month, int(year)] if year > 1800 and not re.fullmatch(r"[\d.,]+", text):
-            one_way = _day(year, month, 1)
-        case [str(month), int(year)] if bare_numbers:
-            one_way = _day(year, month, 1)
+            year_first = _day(first, second, last) if len(fields[0]) == 2 else np.nan
+            return _day(last, second, first), _day(last, first, second), year_first
+        case [int(year), "q", int(quarter)] | ["q", int(quarter), int(year)]:
+            day = _day(year, 3 * quarter - 2, 1)
+        case [int(year), month, int(day_of_month)] if len(fields[0]) >= 4 - bare_numbers:
+            day = _day(year, month, day_of_month)
+        case [int(day_of_month), str(month), int(year)] | [
+            str(month),
+            int(day_of_month),
+            int(year),
+        ]:
+            day = _day(year, month, day_of_month)
+        case [int(year), month] if year > 1800 and not is_decimal:
+            day = _day(year, month, 1)
+        case [month, int(year)] if year > 1800 and not is_decimal:
+            day = _day(year, month, 1)
+        case [str(month), int(year)] | [int(year), str(month)] if bare_numbers:
+            day = _day(year, month, 1)
         case _:
-            one_way = np.nan
-    return one_way, one_way
+            day = np.nan
+    return day, day, day
 
 
-def _from_number(number: int) -> float:
-    if number < 10_000:
-        return _day(number, 1, 1) if number > 1800 else np.nan
-    return float(number + _EXCEL_EPOCH) if number < 100_000 else _day(*divmod(number, 100), 1)
+def _from_digits(digits: str) -> float:
+    """A year; a spreadsheet's day count; 202103; the Republic of China's 1081215; Unix time."""
+    number = int(digits)
+    match len(digits):
+        case 4 if number > 1800:
+            return _day(number, 1, 1)
+        case 5:
+            return float(number + _EXCEL_EPOCH)
+        case 6:
+            return _day(*divmod(number, 100), 1)
+        case 7:
+            return _day(1911 + number // 10_000, *divmod(number % 10_000, 100))
+        case 9 | 10 | 12 | 13:
+            day = number // (86_400 if len(digits) < 12 else 86_400_000)
+            return float(day) if day < 130 * DAYS_PER_YEAR else np.nan
+    return np.nan
+
+
+def _full_year(year: int) -> int:
+    if year < 100:
+        # POSIX's fixed pivot, so that no result depends on the clock.
+        return year + (2000 if year < 69 else 1900)
+    # The calendars of the Republic of China and of Thailand.
+    return year + 1911 if year < 200 else year - 543 if year > 2400 else year
 
 
 def _day(year: int, month: int | str, day: int) -> float:
-    if year < 100:
-        # POSIX's fixed pivot, so that no result depends on the clock.
-        year += 2000 if year < 69 else 1900
     try:
-        date = datetime.date(year, _MONTHS[month] if isinstance(month, str) else month, day)
+        date = datetime.date(
+            _full_year(year), _MONTHS[month] if isinstance(month, str) else month, day
+        )
     except (KeyError, ValueError):
         return np.nan
-    return float((date - _EPOCH).days) if 1700 <= year <= 2200 else np.nan
+    return float((date - _EPOCH).days) if 1700 <= date.year <= 2200 else np.nan

@@ -1,135 +1,127 @@
-"""Deciding what each column is from its cells."""
+"""Deciding each column's type and spelling from its cells."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
 from homeworth.params.sections import Data
-from homeworth.reading.dates import scan_dates
+from homeworth.reading.dates import ENOUGH_DATES, scan_dates
 from homeworth.reading.header import was_unnamed
 from homeworth.reading.numbers import YES_NO, is_placeholder, scan_numbers
+from homeworth.reading.roles import Roles
 from homeworth.reading.schema import Column, Schema
 from homeworth.reading.table import Table
-from homeworth.reading.text import category_key, read_categories, words_of
+from homeworth.reading.text import category_key, distinct_cells, words_of
+from homeworth.reading.units import AREAS
 
+# Enough rows to show what a column is.
 SAMPLE_ROWS = 10_000
-MOSTLY = 0.9
+# A column with more distinct numbers than this is a measurement, even with a few words in it.
 FEW_VALUES = 30
+# Categories that differ in a larger share of the rows have too few sales each to learn from.
 FREE_TEXT_SHARE = 0.6
-DATE_WORDS = {"date", "datum", "data", "fecha", "day", "saledate", "dt", "日期"}
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The columns that params.yaml gives a role to, under the names that the table has."""
-
-    target: str
-    ids: list[str]
-    date: str | None
-    coordinates: list[str]
-    categories: list[str]
-    trusted: list[str]
-    features: list[str]
-
-    @classmethod
-    def find(cls, table: Table, data: Data) -> "Roles":
-        def each(names: list[str] | None, setting: str) -> list[str]:
-            return list(dict.fromkeys(table.find(name, f"data.{setting}") for name in names or []))
-
-        target = table.find(data.target, "data.target")
-        ids, coordinates = each(data.id, "id"), each(data.coordinates, "coordinates")
-        date = table.find(data.date, "data.date") if data.date else None
-        special = [target, *ids, *coordinates, *([date] if date else [])]
-        excluded = each(data.exclude, "exclude")
-        if len(coordinates) == 1:
-            raise HomeworthError("data.coordinates names one column twice.")
-        for name in special:
-            if special.count(name) > 1:
-                raise HomeworthError(
-                    f'"{name}" can be only one of data.target, data.id, '
-                    "data.date and data.coordinates."
-                )
-            if name in excluded and name not in (target, *ids):
-                raise HomeworthError(
-                    f'"{name}" is under data.exclude, and also under data.date or '
-                    "data.coordinates. "
-                    "Set that key to null to do without it."
-                )
-        used = table.names if data.use == "all" else each(data.use, "use")
-        features = [name for name in used if name not in special and name not in excluded]
-        categories, trusted = each(data.categories, "categories"), each(data.trust, "trust")
-        return cls(target, ids, date, coordinates, categories, trusted, features)
 
 
 def infer_schema(
     table: Table, roles: Roles, data: Data, training: np.ndarray
 ) -> tuple[Schema, dict[str, str]]:
     """The schema, and the reason for each column that is set aside."""
-    features, set_aside = [], {}
+    features, set_aside = {}, {}
     for name in roles.features:
-        declared = name in roles.categories
+        declared = name in (*roles.categories, *roles.areas)
         column = (
             Column(name=name, kind="category") if declared else infer_column(table, name, training)
         )
-        if reason := _why_useless(column, pd.Series(column.read(table)[0][training]), declared):
+        values = pd.Series(column.read(table)[0][training])
+        codes, distinct = pd.factorize(values)
+        if reason := _why_useless(column, values, len(distinct), declared):
             set_aside[name] = reason
         else:
-            features.append(column)
-    if not (features or roles.coordinates or roles.date):
-        raise HomeworthError(f"{table.title} has no column to learn from besides the price.")
-    first = table.sheets[0]
+            # Where its values repeat stays the same, however a column is named, placed or spelled.
+            pattern = pd.util.hash_array(codes[:SAMPLE_ROWS]) @ np.arange(
+                len(codes[:SAMPLE_ROWS]), dtype=np.uint64
+            )
+            first = (
+                np.argsort(values[:20].to_numpy(), kind="stable").tolist()
+                if column.kind == "number"
+                else []
+            )
+            features[name] = (column.kind, len(distinct), int(pattern), first), column
+    if not (features or roles.coordinates or roles.address or roles.text):
+        raise HomeworthError(
+            f"{table.title} has no column that describes the homes, so every one of them would "
+            "get the same value. Add their sizes, places or other features."
+        )
+    first_sheet = table.sheets[0]
     schema = Schema(
         target=roles.target,
         ids=roles.ids,
-        home_key=_home_key(table, roles.ids, training),
         date=date_column(table, roles.date) if roles.date else None,
-        coordinates=[number_column(table, name) for name in roles.coordinates],
+        coordinates=coordinate_columns(table, roles.coordinates),
         units=data.coordinate_units,
-        features=features,
-        separator=first.separator,
-        decimal=data.decimal or first.decimal,
+        address=roles.address,
+        features=[column for _, column in sorted(features.values(), key=lambda each: each[0])],
+        areas=[name for name in roles.areas if name in features],
+        separator=first_sheet.separator,
+        decimal=data.decimal or first_sheet.decimal,
     )
-    return schema, set_aside
+    ignored = [name for name in table.names if name not in schema.sources]
+    return schema.model_copy(update={"ignored": ignored}), set_aside
 
 
 def infer_column(table: Table, name: str, rows: np.ndarray | None = None) -> Column:
     cells = _sample(table, name, rows)
     if pd.api.types.is_bool_dtype(cells.dtype):
         return Column(name=name, kind="yes_no")
-    if _holds_dates(cells, name):
-        return date_column(table, name)
+    if holds_dates(cells):
+        return date_column(table, [name])
     scan = scan_numbers(cells)
-    counts = np.bincount(scan.places, minlength=len(scan.words))
-    unit = _usual_unit(scan.units, counts * np.isfinite(scan.by_point))
-    readable = np.isfinite(scan.by_point) & ((scan.units == "") | (scan.units == unit))
+    spelling, counts = scan.usual_format(), np.bincount(scan.places, minlength=len(scan.words))
+    # A heading such as total_sqft gives the unit of the bare numbers among "30 acres".
+    named_units = [word for word in sorted(words_of(name)) if len(word) > 2 and word in AREAS]
+    if named_units and not spelling.unit and (scan.suffix != "").any():
+        spelling = spelling.model_copy(update={"unit": named_units[0]})
+    values = scan.values(spelling, "point")
+    readable = np.isfinite(values)
     words = {word for word in scan.words[scan.words != ""] if not is_placeholder(word)}
     answers = {category_key(word) for word in words}
-    if answers and answers <= set(YES_NO) and set(scan.by_point[readable]) <= {0, 1}:
+    if answers and answers <= set(YES_NO) and set(values[readable]) <= {0, 1}:
         return Column(name=name, kind="yes_no")
     stray = np.array([word in words for word in scan.words], dtype=bool)
-    stray |= np.isfinite(scan.by_point) & ~readable
-    if readable.any() and not _has_leading_zeros(cells):
+    stray |= np.isfinite(scan.point) & ~readable
+    has_codes = counts[stray & (scan.pair != "")].sum() > max(0.005 * len(cells), 1)
+    if readable.any() and not has_codes and not _has_leading_zeros(cells):
         share = counts[readable].sum() / counts[readable | stray].sum()
-        values = len(np.unique(scan.by_point[readable]))
-        if _is_numeric(share, values, words, stray.sum(), unit):
-            return Column(name=name, kind="number", unit=unit)
+        if _is_numeric(share, len(np.unique(values[readable])), words, stray.sum(), spelling.unit):
+            return Column(name=name, kind="number", format=spelling)
     return Column(name=name, kind="category")
 
 
-def number_column(table: Table, name: str) -> Column:
-    scan = scan_numbers(_sample(table, name))
-    counts = np.bincount(scan.places, minlength=len(scan.words)) * np.isfinite(scan.by_point)
-    return Column(name=name, kind="number", unit=_usual_unit(scan.units, counts))
+def number_column(table: Table, name: str, is_money: bool = False) -> Column:
+    spelling = scan_numbers(_sample(table, name)).usual_format(is_money)
+    return Column(name=name, kind="number", format=spelling)
 
 
-def date_column(table: Table, name: str) -> Column:
-    orders = scan_dates(table.cells(name), bare_numbers=True).orders_shown
-    day_first = orders.pop() if len(orders) == 1 else table.sheets[0].spelling.day_first
-    return Column(name=name, kind="date", day_first=day_first)
+def date_column(table: Table, names: Sequence[str]) -> Column:
+    """Its order is that of the first file which shows one."""
+    shown = (sheet.scan_dates(names).orders for sheet in table.sheets)
+    order = next(
+        (orders[0] for orders in shown if len(orders) == 1), table.sheets[0].spelling.date_order
+    )
+    made_of = list(names) if len(names) > 1 else []
+    return Column(name=" + ".join(names), kind="date", date_order=order, made_of=made_of)
+
+
+def coordinate_columns(table: Table, names: Sequence[str]) -> list[Column]:
+    if len(names) != 1:
+        return [number_column(table, name) for name in names]
+    return [
+        Column(name=f"{names[0]} (north)", kind="number", made_of=list(names), axis=0),
+        Column(name=f"{names[0]} (east)", kind="number", made_of=list(names), axis=1),
+    ]
 
 
 def counts_rows(values: np.ndarray) -> bool:
@@ -139,67 +131,52 @@ def counts_rows(values: np.ndarray) -> bool:
     return len(np.unique(values)) == len(values) and np.ptp(values) < 2 * len(values)
 
 
+def holds_dates(cells: pd.Series, bare_numbers: bool = False) -> bool:
+    cells = cells.dropna()
+    cells = cells[cells != ""] if isinstance(cells.dtype, pd.StringDtype) else cells
+    cells = cells.iloc[:: len(cells) // 200 + 1]
+    # Only one in 27 numbers of seven digits is a day of the Republic of China's calendar.
+    texts = distinct_cells(cells)[1]
+    bare_numbers |= len(texts) >= ENOUGH_DATES and all(len(text) == 7 for text in texts)
+    scan = scan_dates(cells, bare_numbers)
+    written = np.array([not is_placeholder(word) and word != "0" for word in scan.words])
+    # 20140502 could as well be a code or an amount, so digits alone must nearly all be dates.
+    needed = 0.98 if all(word.isdecimal() for word in scan.words[scan.is_date]) else 0.8
+    dates = scan.is_date[scan.places].sum()
+    return bool(dates and dates >= needed * written[scan.places].sum())
+
+
 def _sample(table: Table, name: str, rows: np.ndarray | None = None) -> pd.Series:
     rows = np.arange(len(table)) if rows is None else rows
     return table.cells(name).iloc[rows[:: len(rows) // SAMPLE_ROWS + 1]]
 
 
-def _usual_unit(units: np.ndarray, counts: np.ndarray) -> str:
-    totals = pd.Series(counts).groupby(units).sum()
-    with_unit = totals.drop("", errors="ignore")
-    # A rare unit among bare numbers is a different one; a common one is only sometimes left out.
-    # A single letter is a unit only if it is always there: 12B beside 12 is a flat's number.
-    unit = str(with_unit.idxmax()) if len(with_unit) else ""
-    return unit if totals.get(unit, 0) > (0.25 if len(unit) > 1 else MOSTLY) * totals.sum() else ""
-
-
-def _is_numeric(share: float, values: int, words: set[str], strays: int, unit: str) -> bool:
-    if not strays:
+def _is_numeric(share: float, n_values: int, words: set[str], n_strays: int, unit: str) -> bool:
+    if not n_strays:
         return True
-    only_words = strays == len(words) and not any(re.search(r"\d", word) for word in words)
-    if values > FEW_VALUES:
-        return share >= MOSTLY or (only_words and strays <= 5)
+    only_words = n_strays == len(words) and not any(re.search(r"\d", word) for word in words)
+    if n_values > FEW_VALUES:
+        return share >= 0.9 or (only_words and n_strays <= 5)
     # Among few values, "2A" or "3 ROOM" beside "EXECUTIVE" mean that all of them are categories.
-    return share >= 0.99 or (only_words and not unit and strays <= 2 and share >= 0.6)
+    return share >= 0.99 or (only_words and not unit and n_strays <= 2 and share >= 0.6)
 
 
 def _has_leading_zeros(cells: pd.Series) -> bool:
     return isinstance(cells.dtype, pd.StringDtype) and cells.str.fullmatch(r"0\d{2,}").any()
 
 
-def _holds_dates(cells: pd.Series, name: str) -> bool:
-    cells = cells.dropna()
-    cells = cells[cells != ""] if isinstance(cells.dtype, pd.StringDtype) else cells
-    scan = scan_dates(cells.iloc[:: len(cells) // 200 + 1], bare_numbers=False)
-    read = np.isfinite(np.fmax(scan.by_day, scan.by_month))
-    written = np.array([not is_placeholder(word) for word in scan.words])
-    if not read.any() or read[scan.places].sum() < 0.8 * written[scan.places].sum():
-        return False
-    # 20140502 could as well be a code or an amount.
-    only_digits = all(word.isdecimal() for word in scan.words[read])
-    return not only_digits or bool(read[written].all() or words_of(name) & DATE_WORDS)
-
-
-def _why_useless(column: Column, values: pd.Series, declared: bool) -> str | None:
-    filled, distinct = values.count(), values.nunique()
+def _why_useless(column: Column, values: pd.Series, n_distinct: int, declared: bool) -> str | None:
+    filled = values.count()
     if not filled:
         return "empty"
-    if distinct == 1 and filled == len(values):
+    if n_distinct == 1 and filled == len(values):
         return "constant"
-    if column.kind == "category" and not declared and distinct > max(FREE_TEXT_SHARE * filled, 20):
+    if (
+        column.kind == "category"
+        and not declared
+        and n_distinct > max(FREE_TEXT_SHARE * filled, 20)
+    ):
         return "free text"
     if column.kind == "number" and was_unnamed(column.name) and counts_rows(values.to_numpy()):
         return "row counter"
     return None
-
-
-def _home_key(table: Table, ids: list[str], training: np.ndarray) -> list[str]:
-    """Of a parcel's number and a sale's, the parcel's is the one that resales repeat."""
-    if len(ids) < 2:
-        return ids
-    values: dict[str, Any] = {
-        name: read_categories(table.cells(name).iloc[training]) for name in ids
-    }
-    counts = {name: len(each.categories) for name, each in values.items()}
-    single = [name for name in ids if counts[name] > 0.5 * len(training)]
-    return [min(single, key=counts.__getitem__)] if single else ids

@@ -1,37 +1,38 @@
-"""Numbers as people write them: money, thousands marks, decimal commas, units and ranges."""
+"""Numbers as people write them. A cell is only scanned here; its column decides what it means."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from homeworth.archive import Stored
 from homeworth.params.sections import DecimalMark
-from homeworth.reading.text import MISSING_WORDS, cell_text, normalise
+from homeworth.reading import units
+from homeworth.reading.text import MISSING_WORDS, as_arrow, cell_text, normalise, tidy
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _TWO_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-_MONEY = re.compile(
-    r"[a-z]{0,2}\$|[€£¥₹₽₩₺₪฿₫₱₦]|(?<![^\W\d])"
-    r"(?:usd|eur|gbp|pln|chf|cad|aud|nzd|sgd|inr|brl|cny|rmb|jpy|sek|nok|dkk|czk|huf|zar|aed|mxn"
-    r"|zł|zl|kč|kr|rs|rp|rm)(?![^\W\d])\.?"
-)
 _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|[.,]\d+)"
 _CELL = re.compile(
     rf"(?P<sign>[-+−(]?) ?(?P<first>{_DIGITS})(?P<power>e[-+]?\d{{1,3}})?"
-    rf"(?: ?(?:-|–|to) ?(?P<second>{_DIGITS}))?(?:[.,]-|(?P<minus_last>-))?\)? ?"
-    r"(?P<unit>(?:(?:[^\W\d]|[%°/])\D{0,14}?(?:(?<=m)[23]|(?<=ft)2)?)?)"
+    rf"(?:(?P<link> ?(?:-|–|to) ?)(?P<second>{_DIGITS}))?(?:[.,]-|(?P<minus_last>-))?\)? ?"
+    r"(?P<suffix>(?:(?:[^\W\d]|[%°/])\D{0,14}?(?:(?<=[^\W\d])[23])?)?)"
 )
+# A sum such as 1億2000万.
+_MYRIADS = re.compile(r"(\d+) ?[亿億억] ?([\d,]{1,5}) ?(?=[万萬만])")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}|\d*")
-_MULTIPLES = {"k": 1e3, "m": 1e6, "mn": 1e6, "mln": 1e6, "million": 1e6}
-_PLACEHOLDER = re.compile(r"[\W_]*|none|unknown|missing|[-+]?inf(inity)?|#\w+[!?]|#div/0!")
+_PLACEHOLDER = re.compile(r"[\W_]*|none|unknown|missing|[-+]?inf(inity)?|#[\w/]+[!?]")
 # Squares of larger values overflow the 32-bit floats that models work in.
 LARGEST = 1e18
 YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+# Had this many numbers three decimals by chance, some would have had one or two.
+ENOUGH_TWO_WAY = 30
 
 
 class Reading(NamedTuple):
@@ -39,103 +40,174 @@ class Reading(NamedTuple):
 
     point: float
     comma: float
-    unit: str = ""
+    # The decimal mark that the cell proves, if any.
     mark: str = ""
+    suffix: str = ""
+    currency: str = ""
+    # For two numbers with a hyphen: "range" if they could be one, or else "code".
+    pair: str = ""
 
 
 _UNREADABLE = Reading(np.nan, np.nan)
 
 
+class NumberFormat(Stored):
+    """How a column spells its numbers."""
+
+    unit: str = ""
+    currency: str = ""
+    is_money: bool = False
+    # Whether `10-20` stands for its middle. In other columns it is a code, and no number.
+    has_ranges: bool = True
+
+
 @dataclass(frozen=True)
 class NumberCells:
-    """A column's distinct cells, each read as a number; `places` maps rows to them."""
+    """A column's distinct cells, with a `Reading` of each; `places` maps rows to them."""
 
     places: np.ndarray
-    by_point: np.ndarray
-    by_comma: np.ndarray
-    units: np.ndarray
-    marks: np.ndarray
+    point: np.ndarray
+    comma: np.ndarray
+    mark: np.ndarray
+    suffix: np.ndarray
+    currency: np.ndarray
+    pair: np.ndarray
     # The text of each cell that is neither missing nor a number, and otherwise "".
     words: np.ndarray
+
+    @classmethod
+    def plain(cls, places: np.ndarray, values: np.ndarray) -> Self:
+        mark, suffix, currency, pair, words = np.full((5, len(values)), "", dtype=object)
+        words[np.abs(values) > LARGEST] = "inf"
+        values = np.where(words == "", values, np.nan)
+        return cls(places, values, values.copy(), mark, suffix, currency, pair, words)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The rows that hold each cell, where it is a number."""
+        return np.bincount(self.places, minlength=len(self.words)) * np.isfinite(self.point)
+
+    @cached_property
+    def two_way(self) -> np.ndarray:
+        return np.isfinite(self.point) & (self.point != self.comma)
 
     @cached_property
     def decimal(self) -> DecimalMark | None:
         """The decimal mark that the column itself shows."""
-        points, commas = (self.marks == ".").sum(), (self.marks == ",").sum()
-        return None if points == commas else "point" if points > commas else "comma"
+        points, commas = (self.mark == ".").sum(), (self.mark == ",").sum()
+        if points != commas:
+            return "point" if points > commas else "comma"
+        # Three digits or no mark at all, as in 950 beside 1.250, is how thousands are written.
+        has_bare = ((self.point == self.comma) & (self.point % 1 == 0) & (self.point > 99)).any()
+        if not points and has_bare and self.two_way.sum() >= ENOUGH_TWO_WAY:
+            return "point" if (self.point > self.comma).any() else "comma"
+        return None
 
-    @cached_property
-    def two_way(self) -> np.ndarray:
-        return np.isfinite(self.by_point) & (self.by_point != self.by_comma)
+    def usual_format(self, is_money: bool = False) -> NumberFormat:
+        """The commonest currency and unit. Other cells are converted, or are unreadable."""
+        currency = _commonest(self.currency, self.counts)[0]
+        is_money = (
+            is_money or bool(currency) or not units.MULTIPLIERS.keys().isdisjoint(self.suffix)
+        )
+        bare = [
+            units.split_multiplier(suffix, is_money)[1] for suffix in self.suffix[self.suffix != ""]
+        ]
+        unit, count = _commonest(np.array(bare, dtype=object), self.counts[self.suffix != ""])
+        # A rare unit among bare numbers is a different one; a common one is only sometimes left
+        # out. A single letter is a unit only if it is always there: 12B beside 12 is a flat.
+        is_usual = count > (0.25 if len(unit) > 1 else 0.9) * self.counts.sum()
+        return NumberFormat(
+            unit=unit if is_usual else "",
+            currency=currency,
+            is_money=is_money,
+            has_ranges=bool((self.pair == "code").sum() <= 0.1 * (self.pair != "").sum()),
+        )
+
+    def values(self, spelling: NumberFormat, decimal: DecimalMark) -> np.ndarray:
+        """Each distinct cell in the format's own unit; NaN where it cannot be put in that."""
+        values = (self.comma if decimal == "comma" else self.point).copy()
+        for at in np.flatnonzero(self.suffix != ""):
+            suffix, is_money = self.suffix[at], spelling.is_money or bool(self.currency[at])
+            if suffix != spelling.unit:
+                factor, unit = units.split_multiplier(suffix, is_money)
+                values[at] *= factor * (units.conversion(unit, spelling.unit) or np.nan)
+        if spelling.currency:
+            values[(self.currency != "") & (self.currency != spelling.currency)] = np.nan
+        if not spelling.has_ranges:
+            values[self.pair != ""] = np.nan
+        return np.where(np.abs(values) <= LARGEST, values, np.nan)
 
 
 def scan_numbers(cells: pd.Series) -> NumberCells:
+    """Typed cells keep their values: they never pass through text."""
     if pd.api.types.is_numeric_dtype(cells.dtype):
-        values = cells.to_numpy(dtype=float, na_value=np.nan)
-        blank = np.full(len(values), "", dtype=object)
-        words = blank.copy()
-        words[np.abs(values) > LARGEST] = "inf"
-        values = np.where(words == "", values, np.nan)
-        return NumberCells(np.arange(len(values)), values, values, blank, blank, words)
+        return NumberCells.plain(np.arange(len(cells)), cells.to_numpy(float, na_value=np.nan))
+    typed = np.full(len(cells), np.nan)
     if not isinstance(cells.dtype, pd.StringDtype):
-        cells = pd.Series([cell_text(cell) for cell in cells], dtype="str")
-    encoded = _as_arrow(cells).dictionary_encode()
-    return _scan_distinct(encoded.indices.to_numpy(), encoded.dictionary)
+        typed = np.array([cell if isinstance(cell, float) else np.nan for cell in cells], float)
+        cells = pd.Series(map(cell_text, cells), dtype="str").where(np.isnan(typed), "")
+    encoded, is_typed = as_arrow(cells).dictionary_encode(), ~np.isnan(typed)
+    texts, places = encoded.dictionary, encoded.indices.to_numpy().copy()
+    places[is_typed] = len(texts) + np.arange(is_typed.sum())
 
-
-def _as_arrow(cells: pd.Series) -> pa.Array:
-    texts = pa.array(cells.array, pa.large_string())
-    return (texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts).fill_null("")
-
-
-def _scan_distinct(places: np.ndarray, texts: pa.Array) -> NumberCells:
     def matches(pattern: str) -> np.ndarray:
         return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
-    plain = matches(_PLAIN) & ~matches(_TWO_WAY)
-    by_point = np.full(len(texts), np.nan)
-    by_point[plain] = texts.filter(plain).cast(pa.float64()).to_numpy()
-    by_comma = by_point.copy()
-    units, marks, words = (np.full(len(texts), "", dtype=object) for _ in range(3))
-    marks[plain & matches(r"\.")] = "."
-    others = np.flatnonzero(~(np.abs(by_point) <= LARGEST))
-    for place, text in zip(others, texts.take(others).to_pylist(), strict=True):
-        normalised = normalise(text)
-        reading = read_number(normalised)
-        by_point[place], by_comma[place], units[place], marks[place] = reading
-        if reading is _UNREADABLE and normalised not in MISSING_WORDS:
-            words[place] = normalised
-    return NumberCells(places, by_point, by_comma, units, marks, words)
+    is_plain, values = matches(_PLAIN) & ~matches(_TWO_WAY), np.full(len(texts), np.nan)
+    values[is_plain] = texts.filter(is_plain).cast(pa.float64()).to_numpy()
+    scan = NumberCells.plain(places, np.concatenate([values, typed[is_typed]]))
+    scan.mark[np.flatnonzero(is_plain & matches(r"\."))] = "."
+    others, fields = np.flatnonzero(~is_plain), [getattr(scan, name) for name in Reading._fields]
+    for at, text in zip(others, texts.take(others).to_pylist(), strict=True):
+        reading = read_number(text)
+        for field, value in zip(fields, reading, strict=True):
+            field[at] = value
+        if reading is _UNREADABLE and (word := normalise(text)) not in MISSING_WORDS:
+            scan.words[at] = word
+    return scan
 
 
-def read_number(normalised: str) -> Reading:
-    bare, is_money = _MONEY.subn("", normalised)
+def read_number(text: str) -> Reading:
+    # The currency goes first, since making plain forms would turn the ¹ of â‚¹ into a digit.
+    text = tidy(text).casefold()
+    sign = units.MONEY.search(text)
+    currency = sign[0].rstrip(".") if sign else ""
+    bare = unicodedata.normalize("NFKC", units.MONEY.sub("", text) if sign else text).strip()
+    bare = _MYRIADS.sub(lambda sum: f"{sum[1]}{int(sum[2].replace(',', '') or 0):04d}", bare)
     # Accountants write a zero amount as a dash.
-    cell = _CELL.fullmatch("0" if is_money and bare.strip() == "-" else bare.strip())
+    cell = _CELL.fullmatch("0" if currency and bare == "-" else bare)
     if not cell:
         return _UNREADABLE
-    # A range such as "2100 - 2850" stands for its middle.
-    ends = [
-        _read_digits(digits, is_money > 0) for digits in cell.group("first", "second") if digits
-    ]
+    suffix = cell["suffix"].replace(" ", "").replace(".", "")
+    is_amount = bool(currency) and units.split_multiplier(suffix, is_money=True)[0] == 1
+    ends = [_read_digits(digits, is_amount) for digits in cell.group("first", "second") if digits]
     negative = cell["sign"] in ("-", "−", "(") or cell["minus_last"]
-    factor = float(f"{'-' if negative else ''}1{cell['power'] or ''}")
-    unit = cell["unit"].replace(" ", "").replace(".", "")
-    if unit == "k" or (is_money and unit in _MULTIPLES):
-        factor, unit = factor * _MULTIPLES[unit], ""
-    point = factor * sum(end.point for end in ends) / len(ends)
-    comma = factor * sum(end.comma for end in ends) / len(ends)
-    return Reading(point, comma, unit, ends[0].mark) if abs(point) <= LARGEST else _UNREADABLE
+    factor = float(f"{'-' if negative else ''}1{cell['power'] or ''}") / len(ends)
+    point = factor * sum(end.point for end in ends)
+    comma = factor * sum(end.comma for end in ends)
+    if not abs(point) <= LARGEST:
+        return _UNREADABLE
+    pair = ""
+    if cell["second"]:
+        rises = ends[0].point < ends[1].point <= 10 * max(ends[0].point, 1)
+        pair = "range" if "to" in cell["link"] or (rises and cell["second"][0] != "0") else "code"
+    currency = units.CURRENCY_CODES.get(currency, currency)
+    return Reading(point, comma, ends[0].mark, suffix, currency, pair)
 
 
-def _read_digits(digits: str, is_money: bool) -> Reading:
+def is_placeholder(word: str) -> bool:
+    """Whether a word stands for no value, as `?` and `-` do, rather than for a category."""
+    return bool(_PLACEHOLDER.fullmatch(word))
+
+
+def _read_digits(digits: str, is_amount: bool) -> Reading:
     spaced = re.sub(r"[ '’]", "", digits)
     point, comma = _with_point(spaced), _with_point(spaced.translate({44: ".", 46: ","}))
     if "." not in spaced and "," not in spaced:
         return Reading(point, point)
     if re.match(_TWO_WAY, spaced):
-        # Money does not have three decimals.
-        return Reading(max(point, comma), max(point, comma)) if is_money else Reading(point, comma)
+        # An amount of money does not have three decimals.
+        return Reading(max(point, comma), max(point, comma)) if is_amount else Reading(point, comma)
     if np.isnan(comma) or (not np.isnan(point) and point < comma):
         return Reading(point, point, mark="" if np.isnan(point) else ".")
     return Reading(comma, comma, mark=",")
@@ -148,6 +220,9 @@ def _with_point(digits: str) -> float:
     return float(digits.replace(",", ""))
 
 
-def is_placeholder(word: str) -> bool:
-    """Whether a word stands for no value, as `?` and `-` do, rather than for a category."""
-    return bool(_PLACEHOLDER.fullmatch(word))
+def _commonest(words: np.ndarray, counts: np.ndarray) -> tuple[str, int]:
+    written = (words != "") & (counts > 0)
+    if not written.any():
+        return "", 0
+    totals = pd.Series(counts[written]).groupby(words[written]).sum()
+    return str(totals.idxmax()), int(totals.max())

@@ -9,33 +9,46 @@ import pandas as pd
 from homeworth.archive import Stored
 from homeworth.errors import HomeworthError, listed
 from homeworth.params.sections import DecimalMark, Units
-from homeworth.reading.dates import as_datetimes, as_days, as_years
+from homeworth.reading.dates import DateOrder, as_datetimes, as_days, as_years
+from homeworth.reading.numbers import NumberFormat
+from homeworth.reading.points import points_in_km, possible_places, read_points
 from homeworth.reading.table import Table
-from homeworth.reading.text import distinct_cells, match_name, read_categories
+from homeworth.reading.text import distinct_cells, read_categories
 
-EARTH_RADIUS_KM = 6371.0
-_KM_PER_UNIT = {"metres": 0.001, "feet": 0.0003048}
+# From here on, a number cell cannot tell one whole number from the next.
+_LARGEST_EXACT = 2**53
 
 
 class Column(Stored):
     name: str
     kind: Literal["number", "yes_no", "category", "date"]
-    unit: str = ""
-    day_first: bool | None = None
+    format: NumberFormat = NumberFormat()
+    date_order: DateOrder | None = None
+    # The table's columns that it is made of, if it is not one itself: a year and a month, or
+    # points as text, of which it is the north (0) or the east (1).
+    made_of: list[str] = []
+    axis: Literal[0, 1] | None = None
 
-    def read(self, table: Table, name: str | None = None) -> tuple[Any, np.ndarray]:
+    @property
+    def sources(self) -> list[str]:
+        return self.made_of or [self.name]
+
+    def read(self, table: Table) -> tuple[Any, np.ndarray]:
         """The typed values, and which cells could not be read."""
-        name = name or self.name
+        if self.axis is not None:
+            cells = table.cells(self.sources[0])
+            values = read_points(cells)[:, self.axis]
+            return values, np.isnan(values) & pd.notna(read_categories(cells))
         match self.kind:
             case "number":
-                return table.numbers(name, self.unit)
+                return table.numbers(self.name, self.format)
             case "yes_no":
-                return table.yes_no(name)
+                return table.yes_no(self.name)
             case "date":
-                days, unreadable = table.dates(name, self.day_first)
+                days, unreadable = table.dates(self.sources, self.date_order)
                 return as_datetimes(days), unreadable
             case "category":
-                return read_categories(table.cells(name)), np.zeros(len(table), dtype=bool)
+                return read_categories(table.cells(self.name)), np.zeros(len(table), dtype=bool)
 
     def as_numbers(self, values: pd.Series) -> np.ndarray:
         """Typed values that are not categories, with dates as fractional years."""
@@ -50,16 +63,32 @@ class Typed:
     unreadable: dict[str, np.ndarray]
 
 
+class Identity(Stored):
+    """What tells one home from another. `sampling.identity` decides and uses it."""
+
+    # The ids that name a home, as opposed to a sale or a line.
+    ids: list[str] = []
+    # The columns that together tell homes apart where there is no id; none, if they do not.
+    features: list[str] = []
+    # The address or the coordinates, if one place nearly always holds one home.
+    place: list[str] = []
+
+
 class Schema(Stored):
     target: str
     ids: list[str] = []
-    # The ids that name a home, as opposed to a sale or a line.
-    home_key: list[str] = []
+    identity: Identity = Identity()
     date: Column | None = None
     coordinates: list[Column] = []
     units: Units = "degrees"
+    address: list[str] = []
+    # In the order that models get them, which depends on neither their names nor their positions.
     features: list[Column] = []
-    separator: str = ","
+    # The features that are places, from the widest to the narrowest.
+    areas: list[str] = []
+    # The training table's other columns. A column that is in neither list is new.
+    ignored: list[str] = []
+    separator: str | None = ","
     decimal: DecimalMark | None = None
 
     @property
@@ -70,26 +99,31 @@ class Schema(Stored):
     def columns(self) -> list[Column]:
         return [*([self.date] if self.date else []), *self.coordinates, *self.features]
 
+    @property
+    def labels(self) -> list[str]:
+        """The columns that say which home a row is about, and are copied to outputs."""
+        return self.ids or self.address
+
+    @property
+    def sources(self) -> list[str]:
+        """Every column of a table that is read."""
+        typed = [name for column in self.columns for name in column.sources]
+        return list(dict.fromkeys([*self.ids, *self.address, *typed]))
+
     def read(self, table: Table) -> Typed:
-        """Type a table's homes. It may lack the ids and the date, but nothing else."""
-        table = self._with_known_decimal(table)
-        found = {column.name: match_name(column.name, table.names) for column in self.columns}
-        needed = [column.name for column in (*self.coordinates, *self.features)]
-        if missing := [name for name in needed if not found[name]]:
-            raise HomeworthError(
-                f"{table.title} has no column {listed(missing)}, which the model uses."
-            )
+        """Type a table whose columns have our names. It may lack the ids, address and date."""
+        table, names = self._with_known_decimal(table), set(table.names)
         homes: dict[str, Any] = {
-            name: _id_texts(table.cells(own))
-            for name in self.ids
-            if (own := match_name(name, table.names))
+            name: id_texts(table, name) for name in (*self.ids, *self.address) if name in names
         }
         unreadable = {}
         for column in self.columns:
-            if found[column.name]:
-                homes[column.name], unreadable[column.name] = column.read(table, found[column.name])
-            else:
+            if names.issuperset(column.sources):
+                homes[column.name], unreadable[column.name] = column.read(table)
+            elif column is self.date:
                 homes[column.name] = as_datetimes(np.full(len(table), np.nan))
+            else:
+                raise HomeworthError(f"{table.title} has no column {listed(column.sources)}.")
         if self.coordinates:
             first, second = self.coordinate_names
             homes[first], homes[second] = possible_places(homes[first], homes[second], self.units)
@@ -116,26 +150,17 @@ class Schema(Stored):
         return replace(table, sheets=sheets)
 
 
-def possible_places(
-    first: np.ndarray, second: np.ndarray, units: Units
-) -> tuple[np.ndarray, np.ndarray]:
-    """Coordinates, with NaN in both where they are 0, 0, half given, or off the globe."""
-    impossible = np.isnan(first + second) | ((first == 0) & (second == 0))
-    if units == "degrees":
-        impossible |= (np.abs(first) > 90) | (np.abs(second) > 360)
-    return np.where(impossible, np.nan, first), np.where(impossible, np.nan, second)
-
-
-def points_in_km(first: np.ndarray, second: np.ndarray, units: Units) -> np.ndarray:
-    if units != "degrees":
-        return np.column_stack([first, second, 0 * first]) * _KM_PER_UNIT[units]
-    # Points on a sphere need no fitted projection, and work across the date line.
-    latitude, longitude = np.radians(first), np.radians(second)
-    ring = np.cos(latitude)
-    directions = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
-    return EARTH_RADIUS_KM * np.column_stack(directions)
-
-
-def _id_texts(cells: pd.Series) -> Any:
+def id_texts(table: Table, name: str) -> Any:
+    """Ids as they were written. They are never read as numbers."""
+    cells = table.cells(name)
+    if isinstance(cells.dtype, pd.StringDtype):
+        return cells.fillna("").astype("str").array
+    if any(
+        isinstance(cell, float) and abs(cell) >= _LARGEST_EXACT for cell in cells.unique().tolist()
+    ):
+        raise HomeworthError(
+            f'{table.title}: the ids in "{name}" are stored as numbers, and are too long for that: '
+            "their last digits are lost. Export them as text."
+        )
     places, texts = distinct_cells(cells)
     return pd.array([*texts, ""], dtype="str")[places]

@@ -1,18 +1,28 @@
-"""One file's cells, read as numbers, dates or categories by the spelling that the file shows."""
+"""One file's cells, read as numbers or dates by the spelling that each column shows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
 from homeworth.params.sections import DecimalMark, Spelling
-from homeworth.reading.dates import scan_dates
-from homeworth.reading.numbers import YES_NO, NumberCells, scan_numbers
-from homeworth.reading.text import MISSING_WORDS, category_key, distinct_cells
+from homeworth.reading.dates import (
+    ORDERS,
+    DateCells,
+    DateOrder,
+    as_datetimes,
+    join_date_parts,
+    scan_dates,
+)
+from homeworth.reading.numbers import YES_NO, NumberCells, NumberFormat, scan_numbers
+from homeworth.reading.text import MISSING_WORDS, category_key, cell_text, distinct_cells
 
+# Enough rows to show a file's decimal mark.
 SAMPLE_ROWS = 2_000
 
 
@@ -27,20 +37,24 @@ class Values(NamedTuple):
 class Sheet:
     name: str
     cells: pd.DataFrame
+    # Each row's line in the file, counted from 1.
+    lines: np.ndarray
     spelling: Spelling = field(default_factory=Spelling)
-    separator: str = ","
+    # A workbook has neither. A frame counts as comma-separated, as Python writes decimal points.
+    separator: str | None = None
+    encoding: str | None = None
+    has_header: bool = True
+    # That of the training file, if this one is saved like it.
     usual_decimal: DecimalMark | None = None
     # Lines below the header that hold no home, by kind.
     skipped: dict[str, int] = field(default_factory=dict)
 
-    def numbers(self, column: str, unit: str = "") -> Values:
-        """A cell in another unit than `unit` is unreadable: 30 acres is not 30 square feet."""
+    def numbers(self, column: str, spelling: NumberFormat) -> Values:
         cells = scan_numbers(self.cells[column])
-        by_comma = cells.two_way.any() and self._decimal_of(column, cells) == "comma"
-        floats = cells.by_comma if by_comma else cells.by_point
-        foreign = (cells.units != "") & (cells.units != unit)
-        floats = np.where(foreign, np.nan, floats)
-        return Values(floats[cells.places], (foreign | (cells.words != ""))[cells.places])
+        decimal = self._decimal_of(column, cells, spelling) if cells.two_way.any() else "point"
+        floats = cells.values(spelling, decimal)
+        unreadable = np.isnan(floats) & (np.isfinite(cells.point) | (cells.words != ""))
+        return Values(floats[cells.places], unreadable[cells.places])
 
     def yes_no(self, column: str) -> Values:
         places, texts = distinct_cells(self.cells[column])
@@ -50,42 +64,92 @@ class Sheet:
         unreadable = np.isnan(floats) & [key not in MISSING_WORDS for key in keys]
         return Values(floats[places], unreadable[places])
 
-    def dates(self, column: str, day_first: bool | None) -> Values:
-        """`day_first` decides only where neither the column nor the user does."""
-        cells = scan_dates(self.cells[column], bare_numbers=True)
-        days = np.fmax(cells.by_day, cells.by_month)
-        shown = next(iter(cells.orders_shown)) if len(cells.orders_shown) == 1 else None
-        if cells.two_way.any():
-            unshown = None if cells.orders_shown else day_first
-            order = next(
-                (o for o in (shown, self.spelling.day_first, unshown) if o is not None), None
-            )
-            if order is None:
-                raise HomeworthError(
-                    f'{self.name}: dates such as "{cells.words[cells.two_way][0]}" in "{column}" '
-                    "could have the day or the month first. Say which with data.day_first in "
-                    "params.yaml, or with --day-first or --no-day-first."
-                )
-            days = cells.by_day if order else cells.by_month
+    def scan_dates(self, columns: Sequence[str]) -> DateCells:
+        parts = [self.cells[name] for name in columns]
+        return scan_dates(join_date_parts(*parts) if parts[1:] else parts[0], bare_numbers=True)
+
+    def dates(self, columns: Sequence[str], usual: DateOrder | None) -> Values:
+        """`usual` decides only where neither the column nor the user does."""
+        cells = self.scan_dates(columns)
+        self._refuse_swapped_dates(columns[0], cells)
+        order = self.date_order(columns[0], cells, usual)
+        days = cells.days[order] if order else np.fmax.reduce(list(cells.days.values()))
         return Values(days[cells.places], (np.isnan(days) & (cells.words != ""))[cells.places])
+
+    def date_order(
+        self, column: str, cells: DateCells, usual: DateOrder | None
+    ) -> DateOrder | None:
+        """None where the order makes no difference."""
+        possible = cells.orders or list(ORDERS)
+        if len(possible) == 1:
+            return possible[0]
+        if not cells.differ(possible).any():
+            return None
+        hints = (self.spelling.date_order, usual if cells.orders else None)
+        if hinted := [order for order in hints if order in possible]:
+            return hinted[0]
+        example = cells.words[cells.differ(possible)][0]
+        # With slashes, the year hardly ever comes first.
+        likely = [order for order in possible if order != "ymd" or "/" not in example]
+        if not cells.differ(likely).any():
+            return likely[0]
+        raise HomeworthError(
+            f'{self.name}: dates such as "{example}" in "{column}" can be read in more than one '
+            "order. Say what comes first with --day-first, --no-day-first (the month) or "
+            "--year-first, or with data.day_first or data.year_first in params.yaml."
+        )
 
     @cached_property
     def decimal(self) -> DecimalMark | None:
         """The decimal mark that the file's columns of numbers agree on."""
         sample = self.cells.head(SAMPLE_ROWS).select_dtypes(exclude=["number", "bool", "datetime"])
         scans = [scan_numbers(cells) for _, cells in sample.items()]
-        marks = {scan.decimal for scan in scans if np.isfinite(scan.by_point).mean() >= 0.5}
+        marks = {scan.decimal for scan in scans if np.isfinite(scan.point).mean() >= 0.5}
         marks.discard(None)
         return marks.pop() if len(marks) == 1 else None
 
-    def _decimal_of(self, column: str, cells: NumberCells) -> str:
-        if mark := cells.decimal or self.spelling.decimal or self.decimal or self.usual_decimal:
+    def _decimal_of(self, column: str, cells: NumberCells, spelling: NumberFormat) -> DecimalMark:
+        if mark := cells.decimal or self.spelling.decimal:
             return mark
         # Programs that write decimal commas do not separate cells with commas.
-        if self.separator == ",":
-            return "point"
+        mark = self.decimal or self.usual_decimal or ("point" if self.separator == "," else None)
+        # Money may be spelled unlike the rest of a file, and 469.000 is seldom meant as 469.
+        as_decimals = (cells.point < cells.comma).any() == (mark == "point")
+        has_multipliers = (cells.suffix[cells.two_way] != "").all()
+        if mark and not (spelling.is_money and as_decimals and not has_multipliers):
+            return mark
         example = self.cells[column].to_numpy()[cells.two_way[cells.places]][0]
         raise HomeworthError(
             f'{self.name}: "{example}" in "{column}" could hold a decimal or a thousands mark. '
-            "Name the decimal mark (point or comma) with data.decimal in params.yaml, or --decimal."
+            "Name the decimal mark (point or comma) with --decimal, or data.decimal in params.yaml."
         )
+
+    def _refuse_swapped_dates(self, column: str, cells: DateCells) -> None:
+        """A spreadsheet in another locale swaps the dates that it can, and leaves the rest text."""
+        is_typed = np.isfinite(list(cells.days.values())).all(axis=0) & ~cells.differ(list(ORDERS))
+        left_as_text = cells.is_date & ~is_typed
+        if min(is_typed.sum(), left_as_text.sum()) < 20 or cells.differ(["dmy", "mdy"]).any():
+            return
+        if pd.DatetimeIndex(as_datetimes(cells.days["dmy"][is_typed])).day.max() <= 12:
+            raise HomeworthError(
+                f'{self.name}: "{column}" mixes dates such as "{cells.words[is_typed][0]}" with '
+                f'text such as "{cells.words[left_as_text][0]}", as when a spreadsheet has swapped '
+                "days and months. Export the file again with one kind of date."
+            )
+
+
+def typed_column(cells: Sequence[Any]) -> pd.Series:
+    """A column of Python values as text, but for fractions, which text could make ambiguous."""
+    values = [
+        float(cell)
+        if isinstance(cell, float | Decimal) and _needs_its_type(cell)
+        else cell_text(cell).strip()
+        for cell in cells
+    ]
+    return pd.Series(
+        values, dtype=object if any(isinstance(each, float) for each in values) else "str"
+    )
+
+
+def _needs_its_type(number: float | Decimal) -> bool:
+    return "." in (text := cell_text(number)) or "e" in text

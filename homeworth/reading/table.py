@@ -1,7 +1,7 @@
 """A file, a folder of files or a frame, as one table of cells."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +12,10 @@ import pandas as pd
 from homeworth import limits
 from homeworth.errors import HomeworthError, listed
 from homeworth.params.sections import Spelling
-from homeworth.reading.formats import ENDINGS, frame_sheet, read_sheet
-from homeworth.reading.sheet import Sheet, Values
+from homeworth.reading.dates import DateOrder
+from homeworth.reading.formats import frame_sheet, is_litter, read_sheet
+from homeworth.reading.numbers import NumberFormat
+from homeworth.reading.sheet import Sheet, Values, typed_column
 from homeworth.reading.text import cell_text, find_column, match_name
 
 
@@ -50,23 +52,48 @@ class Table:
     def skipped(self) -> dict[str, int]:
         return dict(sum((Counter(sheet.skipped) for sheet in self.sheets), Counter()))
 
+    @cached_property
+    def sources(self) -> pd.DataFrame:
+        """Each row's `file` and `line`."""
+        files = np.repeat(np.arange(len(self.sheets)), [len(each.cells) for each in self.sheets])
+        return pd.DataFrame(
+            {
+                "file": pd.Categorical.from_codes(files, [each.name for each in self.sheets]),
+                "line": np.concatenate([each.lines for each in self.sheets]),
+            }
+        )
+
     def find(self, name: str, setting: str) -> str:
+        first = self.sheets[0]
+        if not first.has_header and not match_name(name, self.names) and len(first.cells):
+            cells = first.cells.iloc[0]
+            shown = "; ".join(
+                f'"{each}" holds {cell_text(cells[each])[:20]}' for each in self.names[:20]
+            )
+            raise HomeworthError(
+                f'{setting} is "{name}", but {self.title} has no header, so its columns go by '
+                f"their numbers. In the first row, {shown}."
+            )
         return find_column(name, self.names, setting, self.title)
 
-    def cells(self, column: str) -> pd.Series:
-        parts = [sheet.cells[column] for sheet in self.sheets]
-        if len({part.dtype for part in parts}) > 1:
-            parts = [part.astype(object).map(cell_text).astype("str") for part in parts]
-        return pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
+    def renamed(self, names: dict[str, str]) -> "Table":
+        sheets = [replace(each, cells=each.cells.rename(columns=names)) for each in self.sheets]
+        return replace(self, sheets=sheets)
 
-    def numbers(self, column: str, unit: str = "") -> Values:
-        return _joined(sheet.numbers(column, unit) for sheet in self.sheets)
+    def cells(self, column: str) -> pd.Series:
+        pieces = [sheet.cells[column] for sheet in self.sheets]
+        if len({piece.dtype for piece in pieces}) > 1:
+            return typed_column([cell for piece in pieces for cell in piece.tolist()])
+        return pd.concat(pieces, ignore_index=True) if len(pieces) > 1 else pieces[0]
+
+    def numbers(self, column: str, spelling: NumberFormat) -> Values:
+        return _joined(sheet.numbers(column, spelling) for sheet in self.sheets)
 
     def yes_no(self, column: str) -> Values:
         return _joined(sheet.yes_no(column) for sheet in self.sheets)
 
-    def dates(self, column: str, day_first: bool | None) -> Values:
-        return _joined(sheet.dates(column, day_first) for sheet in self.sheets)
+    def dates(self, columns: Sequence[str], usual: DateOrder | None) -> Values:
+        return _joined(sheet.dates(columns, usual) for sheet in self.sheets)
 
 
 def files_at(path: Path) -> list[Path]:
@@ -74,10 +101,12 @@ def files_at(path: Path) -> list[Path]:
         raise HomeworthError(f"{path} does not exist.")
     if not path.is_dir():
         return [path]
-    # Spreadsheet programs and file managers leave lock files and hidden files behind.
-    files = sorted(file for file in path.iterdir() if not file.name.startswith((".", "~$")))
-    if strangers := [file.name for file in files if file.suffix.lower() not in ENDINGS]:
-        raise HomeworthError(f"{path} must hold only tables. Move {listed(strangers)} out of it.")
+    # By the name as text, since Windows and Linux put paths in different orders.
+    files = sorted(
+        (each for each in path.iterdir() if not is_litter(each.name)), key=lambda each: each.name
+    )
+    if folders := [each.name for each in files if each.is_dir()]:
+        raise HomeworthError(f"{path} must hold only tables. Move {listed(folders)} out of it.")
     if not files:
         raise HomeworthError(f"{path} holds no files.")
     return files
@@ -93,5 +122,5 @@ def _aligned(sheet: Sheet, first: Sheet) -> Sheet:
     return replace(sheet, cells=sheet.cells.rename(columns=names))
 
 
-def _joined(parts: Iterable[Values]) -> Values:
-    return Values(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(pieces: Iterable[Values]) -> Values:
+    return Values(*map(np.concatenate, zip(*pieces, strict=True)))

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from homeworth.errors import HomeworthError, did_you_mean
 
@@ -38,9 +40,17 @@ def cell_text(cell: Any) -> str:
     """A cell of a workbook or frame as its user would type it."""
     if isinstance(cell, str):
         return cell
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return str(int(cell))
+    if isinstance(cell, Decimal):
+        return re.sub(r"\.0*$|(\.\d*?)0+$", r"\1", f"{cell:f}")
     return "" if pd.isna(cell) is True else str(cell).removesuffix(" 00:00:00")
+
+
+def as_arrow(cells: pd.Series) -> pa.Array:
+    """Text cells, with "" for a missing one."""
+    texts = pa.array(cells.array, pa.large_string())
+    return (texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts).fill_null("")
 
 
 def distinct_cells(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -64,11 +74,12 @@ def read_categories(cells: pd.Series) -> pd.Categorical:
 
 
 def name_key(name: str) -> str:
-    return normalise(name.replace("_", " "))
+    """The same for `SaleDate`, `sale_date` and `SALE DATE`."""
+    return re.sub(r"[\s_.-]", "", normalise(name))
 
 
 def match_name(name: str, names: Iterable[str]) -> str | None:
-    """The column that `name` means, whatever its letter case and padding."""
+    """The column that `name` means, whatever its letter case, spaces and underscores."""
     candidates = list(names)
     if name in candidates:
         return name
@@ -93,7 +104,15 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
     return candidate
 
 
+def hints_at(name: str, words: Collection[str]) -> bool:
+    """Whether a name has one of these words. Scripts without spaces may run them together."""
+    return not words_of(name).isdisjoint(words) or any(
+        word in name for word in words if word > "\u2e80"
+    )
+
+
 def words_of(name: str) -> set[str]:
     """The lower-case words in a name such as `SalePrice`, `sale_price` or `YrSold2`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    return set(re.findall(r"[^\W\d_]+", spaced.casefold()))
+    # The "st" of 1st is no street.
+    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=1)st", "", spaced.casefold())))

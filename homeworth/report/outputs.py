@@ -76,8 +76,8 @@ def leaderboard_text(evaluation: Evaluation) -> str:
     columns[f"{sets[-1]} mdape"] = board[f"{sets[-1]}_mdape"].map("{:.1%}".format)
     columns["seconds"] = board["seconds"].map("{:.1f}".format)
     table = pd.DataFrame(columns).set_axis(list(board["model"])).to_string(col_space=11)
-    better = board["model"][board["cv_gap"] < 0]
-    aside = f" ({', '.join(better)} did better, but a custom model cannot be stored)" * len(
-        better[:1]
-    )
-    return f"\n{table}\n\nBest by cross-validation: {evaluation.best}{aside}."
+    better = board["model"][board["cv_gap_high"] < 0].tolist()
+    aside = f" ({', '.join(better)} did better, but a custom model cannot be stored)"
+    aside = aside if better else ""
+    failed = "".join(f"\n{line}" for line in evaluation.failures)
+    return f"\n{table}\n\nBest by cross-validation: {evaluation.best}{aside}.{failed}"

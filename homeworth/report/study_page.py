@@ -8,11 +8,12 @@ import pandas as pd
 from homeworth.charts import errors, models
 from homeworth.charts.canvas import as_data_uri, style
 from homeworth.evaluation.evaluate import Evaluation
+from homeworth.evaluation.review import SCREENED
 from homeworth.ingestion.account import Account
 from homeworth.report.pages import render
 from homeworth.sampling.folds import Splits
 from homeworth.scoring.metrics import floored
-from homeworth.scoring.ratio_study import GOOD
+from homeworth.scoring.ratio_study import IAAO_RANGES
 from homeworth.valuation.model import Model
 
 MAX_IMPORTANT = 15
@@ -56,6 +57,8 @@ def study_page(model: Model, evaluation: Evaluation, splits: Splits, account: Ac
         account=account,
         schema=schema,
         scored_on="test" if evaluation.on_test else "cv",
+        failures=evaluation.failures,
+        n_screened=int((evaluation.review["reason"] == SCREENED).sum()),
         n_scored=len(sales),
         typical_miss=np.median(np.abs(ratios - 1)),
         typical_amount=np.median(np.abs(sales["estimate"] - prices)),
@@ -65,16 +68,16 @@ def study_page(model: Model, evaluation: Evaluation, splits: Splits, account: Ac
         coverage=_by_grouping(evaluation.coverage),
         study={by: _by_group(lines) for by, lines in _by_grouping(evaluation.ratio_study).items()},
         statistics=STATISTICS,
-        good=GOOD,
+        good=IAAO_RANGES,
         scatter=as_data_uri(scatter),
         error_map=as_data_uri(errors.error_map(schema, homes, ratios)) if has_places else None,
         market=as_data_uri(models.market_index(market)) if market else None,
         importance=importance.head(MAX_IMPORTANT).to_dict("records"),
         effects=[_effect(model, name) for name in main[:MAIN_COLUMNS]],
-        shown_columns=[*schema.ids[:1], *([schema.date.name] if schema.date else []), *main[:3]],
+        shown_columns=[*schema.labels[:1], *([schema.date.name] if schema.date else []), *main[:3]],
         worst=[
             {
-                "row": sales.index[at] + 1,
+                "source": account.sources.loc[sales.index[at]].to_dict(),
                 "figures": sales.iloc[at].to_dict(),
                 "ratio": ratios[at],
                 "cells": homes.iloc[at].to_dict(),
@@ -91,13 +94,17 @@ def _by_grouping(table: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
 def _by_group(lines: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
     groups: dict[str, dict[str, Any]] = {}
     for line in lines:
-        groups.setdefault(line["group"], {"sales": line["sales"]})[line["statistic"]] = line
+        groups.setdefault(line["group"], {"sales": line["sales"], "trimmed": line["trimmed"]})[
+            line["statistic"]
+        ] = line
     return groups
 
 
 def _effect(model: Model, name: str) -> dict[str, Any]:
     curve = model.effect(name)
-    if name in model.sales.categories:
+    if len(curve) == 2 and set(curve["value"]) == {0, 1}:
+        curve["value"] = curve["value"].map({0: "no", 1: "yes"})
+    if not pd.api.types.is_numeric_dtype(curve["value"]):
         return {
             "column": name,
             "picture": None,

@@ -25,13 +25,13 @@ def valuation_page(
         reasons = [*reasons[:MAX_REASONS], others]
     comparables = model.comparables(home, as_of)
     features = {column.name for column in schema.features} & set(
-        comparables.columns[len(schema.ids) + 4 :]
+        comparables.columns[len(schema.labels) + 4 :]
     )
     return render(
         "valuation.html",
         title=title,
         home=cells.to_dict(),
-        ids=[name for name in schema.ids if name in cells],
+        ids=[name for name in schema.labels if name in cells],
         figures=model.value(home, as_of, level).iloc[0].to_dict(),
         level=level or model.ranges.level,
         day=_valuation_day(model, home, as_of),
@@ -39,7 +39,7 @@ def valuation_page(
         reasons=reasons,
         largest=max((abs(each["amount"]) for each in reasons), default=0) or 1,
         comparables=comparables.to_dict("records"),
-        comparable_ids=list(comparables.columns[: len(schema.ids)][:1]),
+        comparable_ids=list(comparables.columns[: len(schema.labels)][:1]),
         compared=[name for name in model.importance()["column"] if name in features][
             :COMPARED_COLUMNS
         ],

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from homeworth.errors import HomeworthError
 from homeworth.params.sections import Split
@@ -60,6 +61,7 @@ def assign_at_random(group: np.ndarray, strata: np.ndarray, split: Split, seed: 
 def assign_by_time(group: np.ndarray, days: np.ndarray, split: Split) -> Assignment:
     """An expanding-window split: the newest sales are the test. An undated sale only trains."""
     fold = np.full(len(days), ONLY_TRAINS)
+    days = pd.Series(days).groupby(group, sort=False).transform("max").to_numpy()
     dated = np.isfinite(days)
     if split.test_size:
         fold[dated & (_periods(days, dated, [1 - split.test_size]) == 1)] = TEST
@@ -103,15 +105,20 @@ def connected_groups(*keys: np.ndarray) -> np.ndarray:
 
     A key of -1 links nothing. Groups are numbered in the order of their first rows.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    n_rows, edges = len(keys[0]), []
+    edges = []
     for key in keys:
         rows = np.flatnonzero(key != -1)
         _, first, same = np.unique(key[rows], return_index=True, return_inverse=True)
         edges.append([rows, rows[first][same]])
     starts, ends = np.hstack(edges)
+    return linked_by(starts, ends, len(keys[0]))
+
+
+def linked_by(starts: np.ndarray, ends: np.ndarray, n_rows: int) -> np.ndarray:
+    """One number for rows that these pairs connect."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_array((np.ones(len(starts), dtype=bool), (starts, ends)), shape=(n_rows, n_rows))
     return connected_components(graph, directed=False)[1]
 

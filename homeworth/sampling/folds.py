@@ -53,6 +53,8 @@ class Fold:
     validation: Rows
     # Of the validation rows, once the features are made.
     evidence: Evidence | None = None
+    # Whether the validation rows are later than the training rows.
+    by_time: bool = False
 
 
 class FoldPlan(Stored):
@@ -68,11 +70,11 @@ class FoldPlan(Stored):
 
     def cut(self, name: str, train: Rows, test: Rows) -> Fold:
         if name == FINAL:
-            return Fold(FINAL, train, test)
+            return Fold(FINAL, train, test, by_time=self.by_time)
         number, fold = self.names.index(name), train.meta.fold
         validates = fold == number if self.n_folds > 1 else fold >= 0
         trains = fold < number if self.by_time else ~validates
-        return Fold(name, train.take(trains), train.take(validates))
+        return Fold(name, train.take(trains), train.take(validates), by_time=self.by_time)
 
 
 @dataclass(frozen=True)

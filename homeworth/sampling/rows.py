@@ -9,7 +9,7 @@ import pandas as pd
 
 from homeworth.reading.dates import as_days
 from homeworth.reading.schema import Schema
-from homeworth.reading.text import name_key, unused_name
+from homeworth.reading.text import unused_name
 from homeworth.sampling.assignment import ONLY_TRAINS
 from homeworth.sampling.identity import NO_HOME, fingerprints
 
@@ -17,9 +17,10 @@ from homeworth.sampling.identity import NO_HOME, fingerprints
 # place or a date, and a nullable number keeps its missing values to the end. Only trees get
 # auto_code, and only the other models get auto_one_hot.
 Tag = Literal[
-    "number", "nullable", "place", "date", "category", "flag",
+    "number", "nullable", "place", "date", "category", "area", "flag",
     "one_hot", "code", "target", "auto_code", "auto_one_hot",
 ]  # fmt: skip
+CATEGORICAL: tuple[Tag, ...] = ("category", "area")
 NO_INNER_FOLD = -1
 
 
@@ -52,6 +53,8 @@ class Metadata(RowArrays):
     group: np.ndarray
     home: np.ndarray
     fingerprint: np.ndarray
+    # Whether the user has said to learn from the sale, whatever a screen makes of it.
+    vouched: np.ndarray
     # Features made from prices leave out the sales in the row's own inner fold.
     inner_fold: np.ndarray
     day: np.ndarray
@@ -106,11 +109,13 @@ class Rows:
         tags: dict[str, Tag] = {}
         for column in schema.coordinates:
             columns[column.name], tags[column.name] = homes[column.name].to_numpy(), "place"
-        # Sorted, so that the order of a file's columns changes nothing.
-        for column in sorted(schema.features, key=lambda each: name_key(each.name)):
+        for column in schema.features:
             name = column.name
             if column.kind == "category":
-                columns[name], tags[name] = homes[name].array, "category"
+                columns[name], tags[name] = (
+                    homes[name].array,
+                    "area" if name in schema.areas else "category",
+                )
             else:
                 columns[name] = column.as_numbers(homes[name])
                 tags[name] = "date" if column.kind == "date" else "number"
@@ -124,6 +129,7 @@ class Rows:
             "group": np.full(n_rows, -1),
             "home": np.full(n_rows, NO_HOME),
             "price": missing,
+            "vouched": np.zeros(n_rows, dtype=bool),
         }
         meta = Metadata(
             row=homes.index.to_numpy(),

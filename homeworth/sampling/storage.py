@@ -147,6 +147,7 @@ def _with_layer(fold: Fold, path: Path, features: bool) -> Fold:
         _overlaid(fold.train.take(_positions(fold.train, train[_META + "row"])), train, tags),
         _overlaid(fold.validation, validation, tags),
         Evidence(**evidence) if evidence else fold.evidence,
+        fold.by_time,
     )
 
 

@@ -51,21 +51,34 @@ def influences(
 ) -> np.ndarray:
     """The influence function of the mean of the fold errors, (n,), by the delta method.
 
-    A row's value is g′(L) · (its loss − L) / (rows in its fold · folds), where L is its fold's
-    mean loss, and g is the root for RMSE and RMSLE.
+    A row's value is (g′(L) · (its loss − L) + E − mean E) / (rows in its fold · folds), where L is
+    its fold's mean loss, E = g(L) that fold's error, and g the root for RMSE and RMSLE. The second
+    term is all that is left where a fold is one group.
     """
     values, numbers = np.zeros(len(prices)), np.unique(fold)
-    for rows in (fold == number for number in numbers):
+    errors = fold_errors(metric, prices, estimates, fold)
+    for number, own in zip(numbers, errors, strict=True):
+        rows = fold == number
         loss = losses(metric, prices[rows], estimates[rows])
-        slope = 1 if metric == "mae" else 0.5 / (np.sqrt(loss.mean()) or 1)
-        values[rows] = slope * (loss - loss.mean()) / len(loss) / len(numbers)
+        slope = 1 if metric == "mae" else 0.5 / (own or 1)
+        values[rows] = (
+            (slope * (loss - loss.mean()) + own - errors.mean()) / len(loss) / len(numbers)
+        )
     return values
 
 
 def margin(influence: np.ndarray, group: np.ndarray) -> float:
-    """Half a 95% interval, by the cluster-robust standard error: √Σ (a group's influence)²."""
+    """Half a 95% interval: t · √(G / (G − 1) · Σ (a group's influence)²), for G groups.
+
+    This is the cluster-robust standard error. One group gives no interval.
+    """
+    from scipy.special import stdtrit
+
     totals = np.bincount(np.unique(group, return_inverse=True)[1], influence)
-    return NORMAL_95 * float(np.sqrt((totals**2).sum()))
+    if len(totals) < 2:
+        return np.nan
+    variance = (totals**2).sum() * len(totals) / (len(totals) - 1)
+    return float(stdtrit(len(totals) - 1, 0.975) * np.sqrt(variance))
 
 
 def interval_score(prices: np.ndarray, low: np.ndarray, high: np.ndarray, level: float) -> float:

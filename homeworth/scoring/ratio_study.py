@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-GOOD = {
+IAAO_RANGES = {
     "median_ratio": (0.90, 1.10),
     "cod": (5.0, 15.0),
     "prd": (0.98, 1.03),
     "prb": (-0.05, 0.05),
-    "mki": (0.95, 1.05),
 }
+# Ratios this many interquartile ranges beyond the quartiles are the standard's extreme outliers.
+TRIM_IQRS = 3
 # Enough for the ends of a 95% interval to two digits, and quick for hundreds of groups.
 RESAMPLES = 200
 LARGEST_RESAMPLE = 2_000
@@ -59,20 +60,38 @@ def with_intervals(prices: np.ndarray, estimates: np.ndarray, seed: int) -> pd.D
     return pd.DataFrame(lines).replace([np.inf, -np.inf], np.nan)
 
 
+def are_extreme(ratios: np.ndarray) -> np.ndarray:
+    """Tukey's outer fences on the log ratio: three interquartile ranges beyond the quartiles."""
+    logs = np.log(np.maximum(ratios, 1e-9))
+    first, third = np.quantile(logs, [0.25, 0.75])
+    reach = TRIM_IQRS * (third - first)
+    # Where most ratios are equal, the fences would shut out every other.
+    return ((logs < first - reach) | (logs > third + reach)) & (reach > 1e-9)
+
+
 def ratio_study(
     prices: np.ndarray, estimates: np.ndarray, groupings: dict[str, pd.Categorical], seed: int
 ) -> pd.DataFrame:
+    """A line for each statistic of each group. The sales are trimmed once, as a whole."""
+    kept = ~are_extreme(estimates / prices)
     sets = [("all", "all", np.ones(len(prices), dtype=bool))]
     for by, groups in groupings.items():
         members = ((str(name), groups.codes == code) for code, name in enumerate(groups.categories))
-        sets += [(by, name, rows) for name, rows in members if rows.sum() >= MIN_GROUP_SALES]
-    study = pd.concat(
-        with_intervals(prices[rows], estimates[rows], seed).assign(
-            by=by, group=name, sales=rows.sum()
+        sets += [
+            (by, name, rows)
+            for name, rows in members
+            if rows.sum() >= MIN_GROUP_SALES and (rows & kept).sum() > 1
+        ]
+    tables = []
+    for by, name, rows in sets:
+        table = with_intervals(prices[rows & kept], estimates[rows & kept], seed)
+        untrimmed = pd.Series(ratio_statistics(prices[rows], estimates[rows]), dtype=float)
+        table["untrimmed"] = table["statistic"].map(untrimmed.replace([np.inf, -np.inf], np.nan))
+        tables.append(
+            table.assign(by=by, group=name, sales=(rows & kept).sum(), trimmed=(rows & ~kept).sum())
         )
-        for by, name, rows in sets
-    )
-    return study[["by", "group", "sales", "statistic", "value", "low", "high"]]
+    columns = ["by", "group", "sales", "statistic", "value", "low", "high", "trimmed", "untrimmed"]
+    return pd.concat(tables, ignore_index=True)[columns]
 
 
 def _gini(values: np.ndarray, order: np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ CANDIDATES = 300
 # What one usual distance between candidates, and one year, count beside being wholly unlike.
 DISTANCE_WEIGHT = 0.3
 YEAR_WEIGHT = 0.03
+# The weight of a rarer difference is too noisy to scale up in full.
+MIN_CHANCE_TO_DIFFER = 0.02
 
 
 def find_comparables(
@@ -28,7 +30,7 @@ def find_comparables(
     own_sales: bool,
 ) -> pd.DataFrame:
     """`weights` says how much each column matters to the price."""
-    candidates, km = np.arange(len(sales.homes)), np.full(len(sales.homes), np.nan)
+    candidates, km = np.flatnonzero(sales.is_market), np.full(sales.is_market.sum(), np.nan)
     if sales.has_map and np.isfinite(home.meta.x[0]):
         found = sales.nearest(home.meta.points, max(CANDIDATES, 2 * count))
         candidates, km = found.sales[0], found.km[0]
@@ -57,7 +59,7 @@ def find_comparables(
         ),
     }
     table = table.rename(columns={name: unused_name(name, {*figures, *table}) for name in figures})
-    for position, (name, values) in enumerate(figures.items(), start=len(sales.columns.ids)):
+    for position, (name, values) in enumerate(figures.items(), start=len(sales.columns.labels)):
         table.insert(position, name, values)
     return table
 
@@ -65,22 +67,23 @@ def find_comparables(
 def _dissimilarity(
     sales: KnownSales, candidates: np.ndarray, home: Rows, weights: dict[str, float]
 ) -> np.ndarray:
-    """Gower's distance: a weighted mean over the columns, from 0 for equal to 1 for unrelated."""
-    total, names = (
-        np.zeros(len(candidates)),
-        [name for name in weights if name in {*sales.categories, *sales.extremes}],
-    )
+    """Gower's distance: a weighted mean over the columns, 0 for equal and about 1 for unrelated."""
+    total = np.zeros(len(candidates))
+    names = [name for name in weights if name in {*sales.categories, *sales.extremes}]
     for name in names:
+        own, values = home.columns[name], sales.homes[name]
         if name in sales.categories:
-            own = sales.categories[name].codes(home.columns[name])[0]
-            apart = sales.homes[name].cat.codes.to_numpy()[candidates] != own
+            own, values = sales.categories[name].codes(own), values.cat.codes
+        values = values.to_numpy()
+        known = np.sort(values[spread_sample(len(values), 5_000)])
+        shares = np.unique(known, return_counts=True)[1] / len(known)
+        if name in sales.categories or len(shares) <= 3:
+            # A waterfront seldom differs, so its weight is small, but a difference is large.
+            chance = max(1 - shares @ shares, MIN_CHANCE_TO_DIFFER)
+            apart = ~np.isclose(values[candidates], own[0], equal_nan=True) / chance
         else:
-            values = sales.homes[name].to_numpy()
-            known = np.sort(values[spread_sample(len(values), 5_000)])
             # On ranks, so that one huge lot does not make all other lots look alike.
-            ranks = np.searchsorted(known, [home.columns[name][0], *values[candidates]]) / len(
-                known
-            )
+            ranks = np.searchsorted(known, [own[0], *values[candidates]]) / len(known)
             apart = np.minimum(3 * np.abs(ranks[1:] - ranks[0]), 1.5)
         total += weights[name] * apart
     return total / (sum(weights[name] for name in names) or 1)

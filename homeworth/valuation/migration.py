@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from homeworth.archive import read_frame
-from homeworth.reading.text import MISSING_WORDS, category_key
+from homeworth.features.screen import Screened
+from homeworth.reading.text import MISSING_WORDS, category_key, normalise
 from homeworth.sampling.identity import NO_HOME, hash_rows
 
 Json = dict[str, Any]
@@ -44,12 +45,30 @@ def _renamed(fields: Json, **new_names: str) -> Json:
 
 
 def _sales(sales: Json, archive: zipfile.ZipFile) -> Json:
-    schema = _renamed(sales["columns"], traits="features")
-    for column in schema["features"]:
-        column["kind"] = "category" if column["kind"] == "label" else column["kind"]
-    homes = read_frame(archive.read(sales["homes"]))
-    numbers = _home_numbers(homes, schema["home_key"])
-    return sales | {"columns": schema, "homes": homes, "home_numbers": numbers}
+    old, homes = sales["columns"], read_frame(archive.read(sales["homes"]))
+    # Models took the features in the order of their names.
+    features = sorted(old["traits"], key=lambda column: normalise(column["name"].replace("_", " ")))
+    schema = {name: old[name] for name in ("target", "ids", "units", "separator", "decimal")} | {
+        "identity": {"ids": old["home_key"]},
+        "date": old["date"] and _column(old["date"]),
+        "coordinates": list(map(_column, old["coordinates"])),
+        "features": list(map(_column, features)),
+    }
+    return sales | {
+        "columns": schema,
+        "homes": homes,
+        "home_numbers": _home_numbers(homes, old["home_key"]),
+        "is_market": np.ones(len(homes), dtype=bool),
+    }
+
+
+def _column(column: Json) -> Json:
+    return {
+        "name": column["name"],
+        "kind": "category" if column["kind"] == "label" else column["kind"],
+        "format": {"unit": column["unit"], "currency": "", "is_money": False, "has_ranges": True},
+        "date_order": {True: "dmy", False: "mdy", None: None}[column["day_first"]],
+    }
 
 
 def _home_numbers(homes: pd.DataFrame, ids: list[str]) -> np.ndarray:
@@ -68,7 +87,11 @@ def _preparation(preparation: Json) -> Json:
     scalers = {name: _renamed(each, spread="scale") for name, each in encoder["scales"].items()}
     return {
         "imputer": _renamed(preparation["imputer"], labels="categories"),
-        "features": {"inner_folds": inner_folds, "steps": _feature_steps(features)},
+        "features": {
+            "inner_folds": inner_folds,
+            "screened": Screened.none(),
+            "steps": _feature_steps(features),
+        },
         "encoder": {
             "columns": [_renamed(each, levels="categories") for each in encoder["codings"]]
         },

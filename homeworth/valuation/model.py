@@ -5,13 +5,14 @@ from copy import deepcopy
 from functools import cached_property
 from html import escape
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationInfo, model_validator
 
-from homeworth.archive import Frame, Stored
+from homeworth.archive import Frame, Stored, is_archive
 from homeworth.console import progress
 from homeworth.errors import HomeworthError
 from homeworth.models.blend import Blend
@@ -22,13 +23,14 @@ from homeworth.prepare.preparation import Preparation
 from homeworth.reading.dates import day_text, read_day
 from homeworth.reading.schema import Typed
 from homeworth.reading.table import Table
-from homeworth.reading.text import find_column, match_name, unused_name
+from homeworth.reading.text import find_column, unused_name
 from homeworth.sampling.rows import Rows
 from homeworth.valuation.comparables import find_comparables
 from homeworth.valuation.explainer import Explainer
+from homeworth.valuation.matching import match_columns, refuse_misread_columns
 from homeworth.valuation.migration import from_format_1
 from homeworth.valuation.notes import notes_on
-from homeworth.valuation.ranges import Estimated, Ranges
+from homeworth.valuation.ranges import Estimated, Ranges, check_level
 from homeworth.valuation.sales import KnownSales
 from homeworth.writing.figures import figure_text
 
@@ -100,6 +102,7 @@ class Model(Stored):
             "target": schema.target,
             "columns": [column.name for column in schema.columns],
             "sales": len(self.sales.prices),
+            "screened": int((~self.sales.is_market).sum()),
             "period": [day_text(day) for day in period] if period else None,
             "includes_test_sales": self.about.includes_test_sales,
         }
@@ -118,11 +121,8 @@ class Model(Stored):
         self, frame: Homes, as_of: object = None, level: float | None = None
     ) -> pd.DataFrame:
         """The ids, `estimate`, `low`, `high` and `notes` of each row, under the frame's index."""
-        table = _as_table(frame)
-        figures = self.value(self.sales.columns.read(table), as_of, level)
-        ids = [own for name in self.sales.columns.ids if (own := match_name(name, table.names))]
-        for position, name in enumerate(ids):
-            figures.insert(position, unused_name(name, FIGURES), table.cells(name).array)
+        typed, labels = self.read(_as_table(frame), as_of)
+        figures = self.labelled(self.value(typed, as_of, level), labels)
         return figures.set_axis(frame.index) if isinstance(frame, pd.DataFrame) else figures
 
     def reasons(self, home: Homes | Typed, as_of: object = None) -> pd.DataFrame:
@@ -147,16 +147,42 @@ class Model(Stored):
         features = [each.name for each in self.sales.columns.features]
         return self._explainer.effect(find_column(column, features, "column"))
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file. It replaces an earlier one, but no other kind of file."""
+        path = Path(path).expanduser()
+        if path.is_dir() or (path.exists() and path.stat().st_size and not is_archive(path)):
+            raise HomeworthError(f"{path} exists, and is not a model file. Choose another name.")
+        super().save(path)
+
     def report(self, path: str | PathLike[str]) -> None:
         raise HomeworthError(
             "A model file does not hold what a report needs. Call report on the model that "
             "homeworth.fit returned, or open the report.html that `dvc repro` wrote."
         )
 
+    def read(self, table: Table, as_of: object = None) -> tuple[Typed, pd.DataFrame]:
+        """A table's homes, typed; and its ids, under its own names and as they were written."""
+        schema, names = self.sales.columns, match_columns(table, self.sales, as_of is None)
+        renamed = table.renamed(names)
+        typed = schema.read(renamed)
+        refuse_misread_columns(renamed, typed)
+        own = {name: own for own, name in names.items()}
+        labels = {own[name]: table.cells(own[name]) for name in schema.labels if name in own}
+        return typed, pd.DataFrame(labels)
+
+    @staticmethod
+    def labelled(figures: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+        for position, (name, cells) in enumerate(labels.items()):
+            figures.insert(position, unused_name(name, FIGURES), cells.array)
+        return figures
+
     def value(self, typed: Typed, as_of: object = None, level: float | None = None) -> pd.DataFrame:
         """The figures for homes that are already typed."""
-        level = self.ranges.level if level is None else level
-        level = sections.Ranges.parse({"level": level}, "ranges").level
+        if level is None:
+            level = self.ranges.level
+        else:
+            level = sections.Ranges.parse({"level": level}, "ranges").level
+            check_level(level, len(self.ranges.scores))
         rows, priced = self._rows(typed.homes, as_of), []
         pieces = blocks(len(rows), self._block_rows)
         for piece in progress(pieces, len(pieces), "pricing blocks of rows"):
@@ -206,7 +232,7 @@ class Model(Stored):
         return rows.with_meta(day=np.full(len(rows), read_day(as_of, "The valuation date")))
 
     def _one_home(self, home: Homes | Typed, as_of: object) -> tuple[pd.DataFrame, Rows]:
-        typed = home if isinstance(home, Typed) else self.sales.columns.read(_as_table(home))
+        typed = home if isinstance(home, Typed) else self.read(_as_table(home), as_of)[0]
         if len(typed.homes) != 1:
             raise HomeworthError(
                 f"Give one home, as in frame.iloc[[0]]; got {len(typed.homes)} rows."
@@ -233,7 +259,7 @@ class Model(Stored):
 
 def load(path: str | PathLike[str]) -> Model:
     """Open a model file. Nothing in the file is run."""
-    return Model.open(path)
+    return Model.open(Path(path).expanduser())
 
 
 def _as_table(homes: Homes) -> Table:

@@ -5,13 +5,13 @@ from pathlib import Path
 from homeworth.console import log
 from homeworth.params.sections import Spelling
 from homeworth.reading.table import Table
+from homeworth.sampling.identity import NO_HOME
 from homeworth.valuation.model import FIGURES, Model
 from homeworth.writing.tables import write_table
 
 
 def read_homes(model: Model, path: Path, spelling: Spelling) -> Table:
-    schema = model.sales.columns
-    return Table.read(path, spelling, [*schema.ids, *(column.name for column in schema.columns)])
+    return Table.read(path, spelling, model.sales.columns.sources)
 
 
 def price_file(
@@ -24,16 +24,19 @@ def price_file(
     plain: bool = False,
 ) -> None:
     table = read_homes(model, source, spelling)
-    priced = model.predict(table, as_of, level)
+    typed, labels = model.read(table, as_of)
+    priced = model.labelled(model.value(typed, as_of, level), labels)
+    sold = (model.sales.index.numbers_of(typed.homes) != NO_HOME).sum()
     noted = int((priced["notes"] != "").sum())
     if plain:
         priced = priced.drop(columns=list(FIGURES[1:])).rename(
             columns={"estimate": model.sales.columns.target}
         )
-    write_table(destination, priced)
+    write_table(destination, priced, for_excel=not plain)
     skipped = "".join(
         f" Skipped: {count:,} × {kind.replace('_', ' ')}." for kind, count in table.skipped.items()
     )
     log.info(
-        f"Priced {len(priced):,} rows into {destination}; {noted:,} of them have notes.{skipped}"
+        f"Priced {len(priced):,} rows into {destination}; {noted:,} of them have notes.{skipped}\n"
+        f"{sold:,} were recognised as homes that have sold, and were not handed their own prices."
     )

@@ -5,16 +5,18 @@ from statistics import NormalDist
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from pydantic import model_validator
 
 from homeworth.archive import Array, Stored, require
+from homeworth.errors import HomeworthError
 from homeworth.features.market import MarketIndex
 from homeworth.libraries import import_xgboost
 from homeworth.models.boosting import BoostedTrees
 from homeworth.numerics.blocks import spread_sample
 from homeworth.reading.dates import DAYS_PER_YEAR
 from homeworth.sampling.categories import Categories
-from homeworth.sampling.rows import Evidence, Rows
+from homeworth.sampling.rows import CATEGORICAL, Evidence, Rows
 
 # The scales are cross-fitted, so that no row is calibrated on a scale that learned from it.
 N_INNER_FOLDS = 3
@@ -45,14 +47,35 @@ class ScaleFeatures(Stored):
 
     numbers: list[str]
     categories: dict[str, Categories]
+    # The mean log price, which 32 bits would round differently in each currency.
+    centre: float = 0.0
 
     @classmethod
-    def fit(cls, homes: Rows) -> Self:
-        names = homes.named("category")[:MAX_FEATURES]
-        seen = {name: Categories.seen_in(homes.columns[name]) for name in names}
+    def fit(cls, homes: Rows, errors: np.ndarray) -> Self:
+        """In a wide table, those whose groups or fifths differ most in their errors' sizes."""
+        seen = {name: Categories.seen_in(homes.columns[name]) for name in homes.named(*CATEGORICAL)}
+        sizes = pd.Series(np.abs(errors)).rank().to_numpy()
+
+        def most_telling(names: list[str]) -> list[str]:
+            if len(names) <= MAX_FEATURES:
+                return names
+            groups = {
+                name: seen[name].codes(homes.columns[name])
+                if name in seen
+                else (5 * pd.Series(homes.columns[name]).rank(pct=True)).fillna(-1) // 1
+                for name in names
+            }
+            spread = {
+                name: pd.Series(sizes).groupby(np.asarray(each)).transform("mean").var()
+                for name, each in groups.items()
+            }
+            return sorted(names, key=lambda name: -spread[name])[:MAX_FEATURES]
+
+        small = [name for name, each in seen.items() if len(each) <= MAX_CATEGORIES]
         return cls(
-            numbers=homes.named("place", "number")[:MAX_FEATURES],
-            categories={name: each for name, each in seen.items() if len(each) <= MAX_CATEGORIES},
+            numbers=most_telling(homes.named("place", "number")),
+            categories={name: seen[name] for name in most_telling(small)},
+            centre=np.log(homes.meta.price).mean(),
         )
 
     @property
@@ -64,7 +87,7 @@ class ScaleFeatures(Stored):
         deflated = estimated.log_estimates - estimated.offset
         features = [
             *(evidence.distance, evidence.scatter, evidence.novelty, estimated.disagreement),
-            *(deflated, deflated - evidence.local_value),
+            *(deflated - self.centre, deflated - evidence.local_value),
             *(columns[name] for name in self.numbers),
             *(each.codes(columns[name]) for name, each in self.categories.items()),
         ]
@@ -119,8 +142,11 @@ def fit_ranges(
     estimated: Estimated, market: MarketIndex | None, level: float, seed: int
 ) -> tuple[Ranges, np.ndarray, np.ndarray]:
     """Calibrate on out-of-fold estimates. Returns the ranges, and those rows' lows and highs."""
-    meta, features = estimated.homes.meta, ScaleFeatures.fit(estimated.homes)
-    x, errors = features.transform(estimated), np.log(meta.price) - estimated.log_estimates
+    meta = estimated.homes.meta
+    errors = np.log(meta.price) - estimated.log_estimates
+    check_level(level, len(errors))
+    features = ScaleFeatures.fit(estimated.homes, errors)
+    x = features.transform(estimated)
     inner_fold = np.unique(meta.group, return_inverse=True)[1] % N_INNER_FOLDS
     sides: list[list[BoostedTrees]] = [[], []]
     scales = np.empty((2, len(x)))
@@ -141,6 +167,16 @@ def fit_ranges(
         yearly_drift=_yearly_drift(market),
     )
     return ranges, *_ends(estimated.log_estimates, *(conformal_quantile(scores, level) * scales))
+
+
+def check_level(level: float, n_scores: int) -> None:
+    """The largest of n errors is exceeded by the next one in n + 1 cases."""
+    if level > n_scores / (n_scores + 1) + 1e-9:
+        raise HomeworthError(
+            f"A range at a level of {level:g} needs {np.ceil(level / (1 - level) - 1e-9):.0f} "
+            f"cross-validated sales, and there are {n_scores}. Add sales, or set the level to "
+            f"{np.floor(100 * n_scores / (n_scores + 1)) / 100:g} at most."
+        )
 
 
 def conformal_quantile(scores: np.ndarray, level: float) -> float:

@@ -1,12 +1,17 @@
 """Fitting the winner's settings again on every sale. It chooses nothing."""
 
+import numpy as np
+import pandas as pd
+
+from homeworth.features.screen import Screened, are_far
 from homeworth.models.member import Candidate, Member
 from homeworth.models.workers import Workers
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode, Features, Impute, Train
 from homeworth.prepare.preparation import prepare
-from homeworth.sampling.folds import FINAL, Fold, Sales
+from homeworth.sampling.folds import FINAL, Fold, Sales, Splits
 from homeworth.sampling.rows import Rows
+from homeworth.scoring.metrics import floored
 from homeworth.valuation.model import Model
 from homeworth.valuation.sales import KnownSales
 
@@ -14,17 +19,26 @@ from homeworth.valuation.sales import KnownSales
 MAX_ROWS_SIDE_BY_SIDE = 200_000
 
 
-def refit(tested: Model, sales: Sales, params: Params, workers: Workers) -> Model:
-    """The tested model's settings, weights and ranges, on the training and the test `sales`."""
-    rows, seed = sales.rows(), params.seed
-    steps = params.section(Impute), params.section(Features), params.section(Encode)
+def refit(
+    tested: Model, splits: Splits, test_prices: pd.Series, params: Params, workers: Workers
+) -> Model:
+    """The tested model's settings, weights and ranges, on the training and the test sales."""
+    sales, seed, features = splits.all_sales(test_prices), params.seed, params.section(Features)
+    screened = screened_sales(tested, splits.test.with_prices(test_prices)).rows
+    rows = sales.rows()
+    rows = rows.take(~np.isin(rows.meta.row, screened))
+    steps = (
+        params.section(Impute),
+        features.model_copy(update={"screen": False}),
+        params.section(Encode),
+    )
     preparation, fold = prepare(Fold(FINAL, rows, rows.take(slice(0))), *steps, seed)
     settings = params.section(Train)
     jobs = [(Candidate.of(member, settings, seed), fold.train) for member in tested.members]
     batches = [[job] for job in jobs] if len(rows) > MAX_ROWS_SIDE_BY_SIDE else [jobs]
     fitted = [member for batch in batches for member in workers.run(_fit, batch, len(batch))]
     return Model(
-        sales=KnownSales.of(sales),
+        sales=KnownSales.of(sales, screened),
         preparation=preparation,
         members=[
             new.with_smearing(old.target.smearing)
@@ -33,6 +47,31 @@ def refit(tested: Model, sales: Sales, params: Params, workers: Workers) -> Mode
         blend=tested.blend,
         ranges=tested.ranges,
         about=tested.about.model_copy(update={"includes_test_sales": True}),
+    )
+
+
+def screened_sales(tested: Model, test: Sales, estimates: np.ndarray | None = None) -> Screened:
+    """The sales that the model which ships does not learn from.
+
+    They are the training sales that the tested model did not learn from, and the test sales that
+    are far from its `estimates`. Those are still scored, so the test is not flattered.
+    """
+    own, params = tested.preparation.features.screened, tested.about.params or {}
+    if not (params["features"]["screen"] and params["train"]["refit"] and len(test) >= 10):
+        return own
+    rows = test.rows()
+    if estimates is None:
+        estimates = tested.estimates(tested.sales.rows_of(test.homes))
+    residuals = pd.Series(np.log(test.prices / floored(estimates, test.prices)))
+    # A forecast of the market misses all of a quarter's sales alike.
+    by_quarter = residuals.groupby(np.nan_to_num(rows.meta.day) // 91)
+    residuals -= by_quarter.transform("median").where(
+        by_quarter.transform("size") >= 20, residuals.median()
+    )
+    far = are_far(residuals.to_numpy()) & ~rows.meta.vouched
+    return Screened(
+        rows=np.concatenate([own.rows, rows.meta.row[far]]),
+        estimates=np.concatenate([own.estimates, estimates[far]]),
     )
 
 

@@ -1,5 +1,6 @@
 """The sales that a model learned from, as its file keeps them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -24,29 +25,33 @@ class KnownSales(Stored):
     prices: Array
     # One number for all sales of a home. The feature steps know homes by these.
     home_numbers: Array
+    # False for a sale that the screen found far from its estimate. It is no comparable.
+    is_market: Array
 
     @model_validator(mode="after")
     def _one_price_a_home(self) -> Self:
-        shapes = {self.prices.shape, self.home_numbers.shape}
+        shapes = {self.prices.shape, self.home_numbers.shape, self.is_market.shape}
         require(len(self.homes) and shapes == {(len(self.homes),)}, "homes and prices")
+        require(self.is_market.dtype == bool and self.is_market.any(), "the market sales")
         return self
 
     @classmethod
-    def of(cls, sales: Sales) -> Self:
+    def of(cls, sales: Sales, screened: Sequence[int] | np.ndarray = ()) -> Self:
         return cls(
             columns=sales.schema,
             homes=sales.homes.reset_index(drop=True),
             prices=sales.prices,
             home_numbers=sales.meta["home"].to_numpy(),
+            is_market=~sales.homes.index.isin(screened),
         )
 
     def rows_of(self, homes: pd.DataFrame) -> Rows:
         """Typed homes as rows to price, with those that have sold recognised."""
-        return Rows.of(self.columns, homes, home=self._index.numbers_of(homes))
+        return Rows.of(self.columns, homes, home=self.index.numbers_of(homes))
 
     @cached_property
-    def _index(self) -> HomeIndex:
-        return HomeIndex.of(self.columns, self.homes, self.home_numbers)
+    def index(self) -> HomeIndex:
+        return HomeIndex(self.columns, self.homes, self.home_numbers)
 
     @cached_property
     def days(self) -> np.ndarray:
@@ -55,9 +60,8 @@ class KnownSales(Stored):
 
     @cached_property
     def period(self) -> tuple[float, float] | None:
-        return (
-            (np.nanmin(self.days), np.nanmax(self.days)) if np.isfinite(self.days).any() else None
-        )
+        days = self.days[self.is_market & np.isfinite(self.days)]
+        return (days.min(), days.max()) if len(days) else None
 
     def years_past(self, days: np.ndarray) -> np.ndarray:
         """How far each day lies past the latest sale; zero where it does not, or is unknown."""
@@ -70,7 +74,9 @@ class KnownSales(Stored):
 
     @cached_property
     def extremes(self) -> dict[str, tuple[float, float]]:
-        numbers = [column.name for column in self.columns.features if column.kind == "number"]
+        numbers = [
+            column.name for column in self.columns.features if column.kind in ("number", "yes_no")
+        ]
         return {name: (self.homes[name].min(), self.homes[name].max()) for name in numbers}
 
     @cached_property
@@ -83,7 +89,7 @@ class KnownSales(Stored):
 
     @cached_property
     def _map(self) -> tuple[np.ndarray, Any]:
-        placed = np.flatnonzero(np.isfinite(self.points[:, 0]))
+        placed = np.flatnonzero(np.isfinite(self.points[:, 0]) & self.is_market)
         return placed, point_tree(self.points[placed])
 
     @property

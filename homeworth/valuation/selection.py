@@ -80,7 +80,7 @@ def select(
         leaderboard=leaderboard(metric, best, blend.weights, scored),
     )
     model = Model(
-        sales=KnownSales.of(sales),
+        sales=KnownSales.of(sales, preparation.features.screened.rows),
         preparation=preparation,
         members=[member(name) for name in winner.weights],
         blend=winner,

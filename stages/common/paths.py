@@ -5,6 +5,10 @@ from pathlib import Path
 PARAMS = Path("params.yaml")
 LIBRARY_RECORD = Path("homeworth.lock")
 CHECKED = Path("data/checked.txt")
+# The user's own folders, and the copy of them that DVC tracks.
+INPUTS = [Path("data/raw"), Path("data/to_price")]
+SAVED = Path("data/saved")
+SAVED_MARK = Path("data/saved.txt")
 
 SPLITS = Path("data/ingested")
 # Apart from the rest, so that dvc.yaml shows which stages can see them.
@@ -25,6 +29,7 @@ SELECTION = Path("data/selection.zip")
 TESTED_MODEL = Path("models/tested.homeworth")
 MODEL = Path("models/model.homeworth")
 EVALUATION = Path("data/evaluation.zip")
+REVIEW = Path("data/review.csv")
 PREDICTIONS = Path("data/predictions")
 
 METRICS = Path("metrics")

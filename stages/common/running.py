@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 from homeworth.console import set_up_process
 from homeworth.errors import HomeworthError, one_line_errors
-from homeworth.files import read_json
-from homeworth.fingerprint import fingerprint
+from homeworth.fingerprint import fingerprint, read_record
 from homeworth.params.file import Params
 from stages.common import paths
 
@@ -17,7 +16,7 @@ def run_stage(main: Callable[..., None]) -> None:
     with one_line_errors():
         # A checkout has no such record: there, each stage depends on the library itself.
         if paths.LIBRARY_RECORD.exists():
-            record = read_json(paths.LIBRARY_RECORD)
+            record = read_record(paths.LIBRARY_RECORD)
             if record["fingerprint"] != fingerprint():
                 raise HomeworthError(
                     f"This project was made with another build of homeworth ({record['version']}). "

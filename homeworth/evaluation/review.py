@@ -1,0 +1,28 @@
+"""Every sale that was left out or not learned from, with its reason."""
+
+import pandas as pd
+
+from homeworth.features.screen import Screened
+from homeworth.ingestion.eligibility import REVIEW_COLUMNS
+from homeworth.ingestion.ingest import Ingested
+from homeworth.reading.text import unused_name
+
+SCREENED = "far_from_its_estimate"
+
+
+def review(ingested: Ingested, screened: Screened) -> pd.DataFrame:
+    """The rows of `data/review.csv`, in the order of the user's files."""
+    sales = ingested.splits.all_sales(ingested.test_prices).loc(screened.rows)
+    schema = sales.schema
+    far = ingested.account.sources.loc[screened.rows].assign(
+        **{
+            unused_name(name, REVIEW_COLUMNS): sales.homes[name].astype("str")
+            for name in schema.labels
+        },
+        date=sales.homes[schema.date.name] if schema.date else pd.NaT,
+        price=sales.prices,
+        reason=SCREENED,
+        estimate=screened.estimates,
+    )
+    table = pd.concat([ingested.account.left_out, far]).sort_index()
+    return table.assign(date=pd.to_datetime(table["date"]).dt.strftime("%Y-%m-%d"), decision="")

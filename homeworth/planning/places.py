@@ -1,0 +1,150 @@
+"""Which columns say where a home is: its coordinates and its address."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from homeworth.params.sections import Units
+from homeworth.planning.profile import Profile
+from homeworth.reading import vocabulary as words
+from homeworth.reading.points import read_points
+from homeworth.reading.text import words_of
+
+_LETTERS = r"[^\W\d_]"
+# A number before or after a word; or, in scripts without spaces, the sign for a house's number.
+_ADDRESS = rf"^\d+\S{{0,4}},? .*{_LETTERS}{{3}}|{_LETTERS}{{3}}\.?,? \d+\S{{0,4}}(?:,|$)|\d[號号번]"
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    names: list[str] = field(default_factory=list)
+    units: Units = "degrees"
+    remark: str = ""
+
+
+def find_coordinates(columns: list[Profile]) -> tuple[Coordinates, dict[str, str]]:
+    """The coordinates, and why each other column that looks like one is not."""
+    numbers = [each for each in columns if len(np.unique(_nonzero(each))) > 2]
+    found = _named_pair(numbers) or _points(columns) or _unnamed_pair(numbers) or Coordinates()
+    why_not = {}
+    for column in columns:
+        named = words_of(column.name) & (words.LATITUDE | words.LONGITUDE) - {"long"}
+        if named and column.name not in found.names:
+            why_not[column.name] = (
+                "another pair is used"
+                if found.names
+                else "it has no partner that could be the other coordinate"
+                if column in numbers
+                else "it does not hold varied numbers"
+            )
+    return found, why_not
+
+
+def find_address(columns: list[Profile]) -> list[str]:
+    """One column with the number and the street, or else one for each."""
+    texts = [each for each in columns if each.column.kind == "category" and each.filled > 0.5]
+    for column in sorted(texts, key=lambda each: not each.hints(words.ADDRESS)):
+        n_words = column.texts.str.count(" ").median() + 1
+        # "3 bedrooms" has a number and a word too, but few values.
+        is_shaped = column.share_matching(_ADDRESS) > (0.5 if column.hints(words.ADDRESS) else 0.8)
+        n_names = column.texts.str.replace(r"[\d\W]+", "", regex=True).nunique()
+        if (
+            is_shaped
+            and n_words <= 12
+            and column.distinct > 0.1
+            and (column.hints(words.ADDRESS) or n_names >= 20 and n_words <= 6)
+        ):
+            return [column.name]
+    numbers = [
+        each
+        for each in columns
+        if each.hints(words.HOUSE_NUMBER)
+        and each.n_distinct >= 5
+        and each.share_matching(r"^\d{1,5}\b|^\d{1,5}\w$") > 0.7
+    ]
+    for street in (each for each in texts if each.hints(words.STREET) and each.n_distinct >= 10):
+        # The number stands beside its street.
+        position = street.table.names.index
+        beside = [
+            each for each in numbers if 0 < abs(position(each.name) - position(street.name)) <= 2
+        ]
+        if beside:
+            return [
+                min(beside, key=lambda each: abs(position(each.name) - position(street.name))).name,
+                street.name,
+            ]
+    return []
+
+
+def _nonzero(column: Profile) -> np.ndarray:
+    return column.numbers[column.numbers != 0]
+
+
+def _size(column: Profile) -> float:
+    return float(np.median(np.abs(_nonzero(column))))
+
+
+def _is_precise(column: Profile, decimals: int) -> bool:
+    values = _nonzero(column)
+    return bool((np.abs(values - values.round(decimals - 1)) > 1e-9).mean() > 0.5)
+
+
+def _named_pair(columns: list[Profile]) -> Coordinates | None:
+    # Degrees have decimals, and more are asked of a bare x and y, which may be lengths.
+    for north_words, east_words, decimals in (
+        (words.LATITUDE, words.LONGITUDE, 1),
+        (words.Y, words.X, 4),
+    ):
+        north, east = (
+            max(
+                (
+                    each
+                    for each in columns
+                    if each.hints(hint) and (_size(each) > 1_000 or _is_precise(each, decimals))
+                ),
+                key=lambda each: (-len(words_of(each.name)), each.n_distinct),
+                default=None,
+            )
+            for hint in (north_words, east_words)
+        )
+        if not (north and east) or north is east:
+            continue
+        if max(_size(north), _size(east)) > 1_000:
+            is_feet = east.hints(frozenset({"ft", "feet"}))
+            return Coordinates([east.name, north.name], "feet" if is_feet else "metres")
+        if _size(north) <= 90 and _size(east) <= 360:
+            return Coordinates([north.name, east.name])
+        if _size(east) <= 90 and _size(north) <= 360:
+            return Coordinates(
+                [east.name, north.name], remark=" They are swapped: no latitude is over 90."
+            )
+    return None
+
+
+def _points(columns: list[Profile]) -> Coordinates | None:
+    for column in columns:
+        if column.column.kind == "category" and column.share_matching(r"\d[ ,;]+[-+]?\d") > 0.5:
+            points = read_points(column.texts.head(500))
+            if np.isfinite(points[:, 0]).mean() > 0.5:
+                is_grid = np.nanmedian(np.abs(points)) > 1_000
+                return Coordinates([column.name], "metres" if is_grid else "degrees")
+    return None
+
+
+def _unnamed_pair(columns: list[Profile]) -> Coordinates | None:
+    """Two columns side by side, with many decimals, that span a few degrees far from zero."""
+
+    def is_degrees(column: Profile) -> bool:
+        low, high = np.quantile(_nonzero(column), [0.05, 0.95])
+        is_narrow = high - low < min(10, 0.2 * _size(column))
+        return (
+            _size(column) <= 180 and is_narrow and column.distinct > 0.2 and _is_precise(column, 4)
+        )
+
+    pair = [each for each in columns if is_degrees(each)]
+    if len(pair) != 2 or abs(np.diff([each.table.names.index(each.name) for each in pair])[0]) > 1:
+        return None
+    pair.sort(key=lambda each: _size(each) > 90)
+    return Coordinates(
+        [each.name for each in pair], remark=" Their names do not say so, but their values do."
+    )

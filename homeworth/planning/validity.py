@@ -1,0 +1,26 @@
+"""Columns that mark the sales which were not at arm's length."""
+
+from homeworth.planning.profile import Profile
+from homeworth.reading import vocabulary as words
+from homeworth.reading.text import category_key, hints_at, read_categories
+
+
+def invalid_sale_marks(columns: list[Profile]) -> dict[str, list[str]]:
+    """By column, the values that seem to mark such sales."""
+    marks = {}
+    for column in columns:
+        is_flag = column.hints(words.VALID, words.NOT_VALID)
+        if not (is_flag or column.hints(words.SALE)) or column.n_distinct > 30:
+            continue
+        yes_is_bad = column.hints(words.NOT_VALID) != column.hints(words.NEGATION)
+        bad = {"yes", "y", "1"} if yes_is_bad else {"no", "n", "0", "u"}
+        values = read_categories(column.cells).categories.tolist()
+        marked = [
+            value
+            for value in values
+            if (is_flag and category_key(value) in bad)
+            or (hints_at(value, words.INVALID_SALE) and not hints_at(value, words.KIND_OF_HOME))
+        ]
+        if 0 < len(marked) < len(values):
+            marks[column.name] = marked
+    return marks
