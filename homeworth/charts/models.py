@@ -74,7 +74,7 @@ def market_index(index: MarketIndex) -> Figure:
     axes.plot(days[:past], levels[:past], label="learned from sales")
     axes.plot(days[ahead], levels[ahead], "--", label="carried on")
     axes.set_title("Market index; the latest sale is 100")
-    axes.xaxis.set_major_locator(AutoDateLocator(minticks=3, maxticks=6))
+    axes.xaxis.set_major_locator(AutoDateLocator(minticks=2, maxticks=7))
     axes.grid(alpha=0.3)
     compact_ticks(axes.yaxis)
     axes.legend()
