@@ -71,6 +71,8 @@ def test_a_date_under_another_name_is_asked_about(model, roll):
     homes = roll.rename(columns={"sale_date": "closed"})
     with pytest.raises(HomeworthError, match=r'no column "sale_date".*dates in "closed"'):
         model.predict(homes)
+    with pytest.raises(HomeworthError, match='dates in "yr"'):
+        model.predict(homes.drop(columns="closed").assign(yr=2019, mo=3))
     assert model.predict(homes, as_of="2020-01-01")["estimate"].notna().all()
 
 

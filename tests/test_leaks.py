@@ -71,6 +71,10 @@ MADE = {
     "fee by district": lambda sales: (
         sales["price"] * (0.002 + 0.0002 * sales["district"].str[1:].astype(int))
     ).round(),
+    "commission": lambda sales: (sales["price"] * np.resize([0.05, 0.06], len(sales))).round(),
+    "tier in its district": lambda sales: (
+        sales.groupby("district")["price"].rank(pct=True) * 2.99 // 1
+    ).map("t{}".format),
     "band as a label": lambda sales: pd.qcut(sales["price"], 5, list("EDCBA")).astype(str),
     "band as a number": lambda sales: sales["price"] // 150_000,
     "dear or not": lambda sales: np.where(sales["price"] > 500_000, "yes", "no"),
@@ -91,6 +95,13 @@ def assessed(market):
 @pytest.mark.parametrize("made", MADE)
 def test_the_made_column_is_blamed_on_evidence_and_not_its_honest_partner(assessed, made):
     assert blamed(assessed.assign(c3=MADE[made])) == {"c3"}
+
+
+def test_a_yearly_gain_is_blamed_and_the_earlier_price_is_not(assessed):
+    years = np.random.default_rng(3).integers(1, 15, len(assessed))
+    assessed = assessed.assign(c1=noisy(0.8 * assessed["price"], 0.25).round(-2))
+    gain = (100 * (assessed["price"] / assessed["c1"]) ** (1 / years) - 100).round(2)
+    assert blamed(assessed.assign(c3=gain, c4=years)) == {"c3"}
 
 
 def test_what_is_left_is_searched_again(assessed):

@@ -78,6 +78,14 @@ def test_swapped_coordinates_are_put_right_and_points_are_read(sales):
     ).data.coordinates == ["g"]
 
 
+def test_a_grid_and_a_postcode_under_unknown_names(sales):
+    grid = {"c1": (sales["longitude"] + 128) * 7e4, "c2": sales["latitude"] * 1.1e5}
+    unnamed = sales.drop(columns=["latitude", "longitude", "district"]).assign(**grid).round()
+    codes = 60_601 + 7 * (sales["district"].str[1:].astype(int) // 3)
+    data = plan(unnamed.assign(other=1.5, c3=codes)).data
+    assert (data.coordinates, data.coordinate_units, data.areas) == (["c1", "c2"], "metres", ["c3"])
+
+
 def test_the_day_of_this_sale_is_told_from_the_last_and_the_choice_is_explained(sales):
     earlier = days(sales, -np.random.default_rng(0).integers(400, 4_000, len(sales)))
     study = plan(sales.assign(last_sale_date=earlier).iloc[:, ::-1])

@@ -29,6 +29,21 @@ def test_exports_that_overlap_count_once_even_if_rounded_otherwise(tmp_path, sal
     assert left_out(tmp_path, id=[], exclude=["parcel_id"]) == {"repeat": 100}
 
 
+def test_a_sale_that_a_later_export_revised_counts_once(tmp_path, sales):
+    sales[:400].to_csv(tmp_path / "1.csv", index=False)
+    sales[300:].assign(area=sales["area"] + 20).to_csv(tmp_path / "2.csv", index=False)
+    assert left_out(tmp_path) == {"repeat": 100}
+
+
+def test_without_ids_one_place_day_and_price_are_one_sale(sales):
+    sales["price"] = sales["price"].round(-5)
+    both = pd.concat([sales, sales[:200].assign(area=0, rooms=0)]).drop(columns="parcel_id")
+    train = ingested(
+        both, {"test_size": 0}, **MARKET_COLUMNS | {"id": [], "bundles": "drop"}
+    ).splits.train
+    assert len(train) > 580 and train.homes["area"].min() > 0
+
+
 def test_a_resale_is_no_repeat(sales):
     later = sales[:50].assign(sale_date="2021-06-01", price=sales["price"][:50] * 1.2)
     assert left_out(pd.concat([sales, later])) == {}

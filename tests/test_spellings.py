@@ -38,6 +38,7 @@ def values_of(*cells):
     ("cells", "prices"),
     [
         (["950K", "1.05M", "600000"], [950e3, 1.05e6, 600e3]),
+        (["$1.460M", "$794,000", "$546k"], [1.46e6, 794e3, 546e3]),
         (["₹85 Lac", "₹1.2 Cr", "45.5 Lakh"], [8.5e6, 1.2e7, 4.55e6]),
         (["350万", "1億2000万", "98.5万"], [3.5e6, 1.2e8, 985e3]),
         (["1,2 Mio €", "480.000 €"], [1.2e6, 480e3]),
@@ -125,6 +126,19 @@ def test_a_year_and_a_month_apart_and_other_calendars():
     )
     assert list(map(day_text, table.dates(["y", "m"], None).floats)) == ["2021-03-01", "2022-11-01"]
     assert list(map(day_text, table.dates(["roc"], None).floats)) == ["2019-12-15", "2020-01-02"]
+
+
+def test_a_year_with_decimals_is_a_share_of_it_or_else_a_month():
+    for cells, months in (([2013.583, 2013.25], "08 04"), ([2013.03, 2013.1], "03 10")):
+        days = column(*cells).dates(["x"], None).floats
+        assert [day_text(day)[5:7] for day in days] == months.split()
+
+
+def test_a_file_in_another_unit_that_does_not_say_so_is_refused(tmp_path):
+    for name, unit in (("a.csv", 1), ("b.csv", 1_000)):
+        pd.DataFrame({"price": np.arange(100, 130) * unit, "a": 1}).to_csv(tmp_path / name)
+    with pytest.raises(HomeworthError, match="114.5 in a.csv and 114500 in b.csv"):
+        read_prices(Table.read(tmp_path, Spelling(), ["price"]), "price")
 
 
 def test_points_as_text():

@@ -17,7 +17,7 @@ from homeworth.reading.dates import as_datetimes, day_text
 from homeworth.reading.roles import Roles
 from homeworth.reading.schema import id_texts
 from homeworth.reading.table import Table
-from homeworth.reading.text import unused_name
+from homeworth.reading.text import match_name, unused_name
 from homeworth.writing.figures import figure_text
 
 REVIEW_COLUMNS = ("file", "line", "date", "price", "reason", "estimate", "decision")
@@ -61,7 +61,13 @@ def find_sales(table: Table, roles: Roles, data: Data, decisions: Table | None =
         for name in roles.ids or roles.address
     }
     ledger = table.sources.assign(**labels, date=as_datetimes(days), price=prices)
-    decided = decide(decisions, ledger, list(labels)) if decisions else np.full(len(table), "")
+    decided = np.full(len(table), "")
+    if decisions:
+        # The date and the price may be under the names that the sales have for them.
+        own = {"price": roles.target, "date": roles.date[0] if len(roles.date) == 1 else "date"}
+        found = {match_name(name, decisions.names): ours for ours, name in own.items()}
+        names = {name: ours for name, ours in found.items() if name and ours not in decisions.names}
+        decided = decide(decisions.renamed(names), ledger, list(labels))
     sieve, findings = _Sieve(decided), []
     kept = sieve.kept
 

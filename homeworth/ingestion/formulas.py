@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 from typing import Literal
 
 import numpy as np
@@ -18,6 +18,7 @@ MAX_TERMS = 5
 MAX_CATEGORIES = 60
 # The share of the rows that a robust fit keeps. The others may be typing errors.
 KEPT_SHARE = 0.75
+MAX_RATES = 12
 _SCREENING_ROWS = 200
 
 
@@ -49,29 +50,48 @@ def best_formula(suspects: Suspects, names: tuple[str, ...]) -> Formula:
     formulas = [_additive(suspects, names)] if len(names) > 1 or numbers else []
     if numbers:
         formulas.append(_linear(suspects, names, None, 0))
+    if len(numbers) > 2:
+        formulas.append(_additive(suspects, names, with_products=True))
     formulas += [_linear(suspects, names, *each) for each in product(numbers, (1, -1))]
     # A flexible model must earn its place over an exact formula.
     return min(formulas, key=lambda each: each.miss * (1.2 if each.form == "additive" else 1))
 
 
-def is_banded(codes: np.ndarray, values: np.ndarray) -> bool:
-    """Whether categories are bands of `values`: sorted by value, each comes in one run.
+def is_banded(codes: np.ndarray, values: np.ndarray, groups: np.ndarray | None = None) -> bool:
+    """Whether categories are bands of `values`, within each group: sorted, each comes in one run.
 
     This is the Wald-Wolfowitz runs test. An honest category that parts the values, such as plots
     from houses, leaves a gap between its runs, where a band is cut anywhere.
     """
     known = np.isfinite(values)
-    codes, values = codes[known], values[known]
-    counts = np.bincount(codes)
-    n_categories = (counts > 0).sum()
-    by_chance = len(codes) * (1 - ((counts / max(len(codes), 1)) ** 2).sum())
-    if n_categories < 2 or by_chance - n_categories < MIN_ROWS or n_categories > len(codes) / 3:
+    groups = np.zeros(known.sum(), dtype=int) if groups is None else groups[known]
+    codes, logs = codes[known], np.log(values[known])
+    cells, counts = np.unique(groups * (codes.max(initial=0) + 1) + codes, return_counts=True)
+    sizes = np.bincount(groups)[cells // (codes.max(initial=0) + 1)]
+    by_chance = (counts * (1 - counts / sizes)).sum()
+    fewest = len(cells) - len(np.unique(groups))
+    if not fewest or by_chance - fewest < MIN_ROWS or len(cells) > len(codes) / 3:
         return False
-    order = np.argsort(values, kind="stable")
-    switches = np.flatnonzero(np.diff(codes[order]))
-    jumps = np.diff(np.log(values[order]))[switches]
-    excess = (len(switches) + 1 - n_categories) / (by_chance + 1 - n_categories)
-    return bool(excess <= 0.05 and np.median(jumps) < 0.1)
+    order = np.lexsort((logs, groups))
+    within = np.diff(groups[order]) == 0
+    steps, switches = np.diff(logs[order])[within], np.diff(codes[order])[within] != 0
+    excess = (switches.sum() - fewest) / (by_chance - fewest)
+    usual_step = np.median(steps[steps > 0]) if steps.any() else 0
+    return bool(excess <= 0.05 and np.median(steps[switches]) < min(0.1, 12 * usual_step))
+
+
+def few_rates(suspects: Suspects, name: str) -> Formula:
+    """The column as one of a few shares of the price, as a commission is."""
+    pairs = np.unique(np.column_stack([suspects.numbers[name], suspects.prices]), axis=0)
+    logs = np.sort(np.log(np.divide(*pairs[pairs[:, 0] > 0].T)))
+    # Rates lie apart, and the rounding of the column scatters each a little.
+    rates = np.split(logs, np.flatnonzero(np.diff(logs) > 0.005) + 1)
+    tight = [each for each in sorted(rates, key=len)[-MAX_RATES:] if len(each) >= 5]
+    tight = [each - np.median(each) for each in tight if np.ptp(each) < 0.01]
+    holds = sum(map(len, tight)) > max(0.8 * len(logs), 2 * MIN_ROWS)
+    miss = float(np.median(np.abs(np.concatenate(tight)))) if holds else np.inf
+    text = f'"{name}" is one of {len(tight)} fixed shares of the price'
+    return Formula("product", text, miss, (name,), suspects.prices)
 
 
 def _miss(guesses: np.ndarray, prices: np.ndarray) -> float:
@@ -112,17 +132,25 @@ def _linear(suspects: Suspects, names: tuple[str, ...], pivot: str | None, power
     return Formula(form, f"the price is {text}", _miss(guesses, prices), names, guesses)
 
 
-def _additive(suspects: Suspects, names: tuple[str, ...]) -> Formula:
-    """log price = Σ a spline of each number + an effect of each category."""
+def _additive(suspects: Suspects, names: tuple[str, ...], with_products: bool = False) -> Formula:
+    """log price = Σ a spline of each number + an effect of each category.
+
+    The products of the numbers, and of their squares, add the likes of years × a yearly gain.
+    """
     known = np.ones(len(suspects.prices), dtype=bool)
     if len(names) == 1:
         known = np.nan_to_num(suspects.numbers[names[0]]) != 0
     guesses = np.full(len(known), np.nan)
     if known.sum() >= MIN_ROWS:
-        x = np.hstack(
-            [np.ones((known.sum(), 1)), *(_basis(suspects, name, known) for name in names)]
-        )
-        guesses[known] = np.exp(np.clip(_robust_fit(x, np.log(suspects.prices[known])), -50, 50))
+        x = [np.ones(known.sum()), *(_basis(suspects, name, known) for name in names)]
+        numbers = [
+            np.nan_to_num(suspects.numbers[name]) for name in names if name in suspects.numbers
+        ]
+        for first, second in combinations(numbers if with_products else [], 2):
+            first, second = first - np.median(first), second - np.median(second)
+            x += [first * second, first * second**2, first**2 * second]
+        logs = _robust_fit(np.column_stack(x), np.log(suspects.prices[known]))
+        guesses[known] = np.exp(np.clip(logs, -50, 50))
     text = "the price follows from " + " and ".join(f'"{name}"' for name in names)
     return Formula("additive", text, _miss(guesses, suspects.prices), names, guesses)
 

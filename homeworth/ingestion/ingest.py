@@ -16,6 +16,7 @@ from homeworth.ingestion.account import (
 )
 from homeworth.ingestion.eligibility import Eligible, find_sales
 from homeworth.ingestion.leaks import refuse_leaks, scan_for_leaks
+from homeworth.ingestion.prices import refuse_other_units
 from homeworth.ingestion.splitting import assign, strata_of
 from homeworth.ingestion.suspects import Suspects
 from homeworth.params.sections import Data, Split
@@ -24,7 +25,8 @@ from homeworth.reading.inference import infer_schema
 from homeworth.reading.roles import Roles
 from homeworth.reading.schema import Schema
 from homeworth.reading.table import Table
-from homeworth.reading.text import cell_text, read_categories
+from homeworth.reading.text import cell_text, hints_at, read_categories
+from homeworth.reading.vocabulary import PRICE, SIZE
 from homeworth.sampling.assignment import TEST
 from homeworth.sampling.folds import FoldPlan, Sales, Splits
 from homeworth.sampling.identity import decide_identity, fingerprints, number_homes
@@ -73,6 +75,9 @@ def type_and_split(
     is_test = assignment.fold == TEST
     schema, set_aside = infer_schema(table, roles, data, sales.rows[~is_test])
     typed = schema.read(table)
+    for name in (each.name for each in schema.features if each.kind == "number"):
+        if hints_at(name, SIZE | PRICE):
+            refuse_other_units(table, name, typed.homes[name].to_numpy())
     homes = typed.homes.iloc[sales.rows]
     schema = schema.model_copy(update={"identity": decide_identity(schema, homes[~is_test])})
     meta = pd.DataFrame(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from homeworth.archive import Stored
 from homeworth.errors import HomeworthError
-from homeworth.ingestion.formulas import Formula, best_formula, candidates, is_banded
+from homeworth.ingestion.formulas import Formula, best_formula, candidates, few_rates, is_banded
 from homeworth.ingestion.suspects import Suspects
 from homeworth.reading.text import hints_at
 from homeworth.reading.vocabulary import ASKING
@@ -22,6 +22,8 @@ EXACT_MISS = 1e-7
 ESSENTIAL = 2.0
 # Bands of a price per unit are looked for under this many of the strongest numbers.
 MAX_DIVISORS = 4
+# And bands within a group, under this many categories: those with the most values come last.
+MAX_GROUPINGS = 6
 # A column that follows the price more loosely cannot give it by itself.
 MIN_CORRELATION = 0.6
 
@@ -51,6 +53,8 @@ def scan_for_leaks(suspects: Suspects, trusted: Collection[str] = ()) -> Scan:
     alone = dict(sorted(alone.items(), key=lambda item: item[1].miss))
     asking = {name for name, formula in alone.items() if _is_asking_price(suspects, formula)}
     exempt = {*trusted, *asking}
+    for name in [name for name in alone if alone[name].miss > LEAK_MISS and name not in exempt]:
+        alone[name] = min(alone[name], few_rates(suspects, name), key=lambda each: each.miss)
     leaks = [
         _finding(suspects, name, formula)
         for name, formula in alone.items()
@@ -67,7 +71,12 @@ def scan_for_leaks(suspects: Suspects, trusted: Collection[str] = ()) -> Scan:
     leaks += _bands(left(), "the price", suspects.prices, exempt)
     while found := _combined_leaks(left(), exempt):
         leaks += found
-    for name in [name for name in correlations.index if name in left().numbers][:MAX_DIVISORS]:
+    for name, groups in list(left().categories.items())[-MAX_GROUPINGS:]:
+        title = f'the price within each "{name}"'
+        if name in left().categories:
+            leaks += _bands(left().without([name]), title, suspects.prices, exempt, groups)
+    varied = [name for name, values in left().numbers.items() if len(np.unique(values)) > 20]
+    for name in [name for name in correlations.index if name in varied][:MAX_DIVISORS]:
         values = suspects.numbers[name]
         rates = suspects.prices / np.where(values > 0, values, np.nan)
         leaks += _bands(left().without([name]), f'the price per "{name}"', rates, exempt)
@@ -123,7 +132,13 @@ def _is_asking_price(suspects: Suspects, formula: Formula) -> bool:
     return bool(scatter > (0.005 if hints_at(name, ASKING) else LEAK_MISS))
 
 
-def _bands(suspects: Suspects, title: str, amounts: np.ndarray, exempt: set[str]) -> list[Finding]:
+def _bands(
+    suspects: Suspects,
+    title: str,
+    amounts: np.ndarray,
+    exempt: set[str],
+    groups: np.ndarray | None = None,
+) -> list[Finding]:
     """The categories, or numbers with few values, that are bands of these amounts."""
     codes = {
         name: pd.factorize(values, use_na_sentinel=False)[0]
@@ -134,7 +149,7 @@ def _bands(suspects: Suspects, title: str, amounts: np.ndarray, exempt: set[str]
         for name, values in (codes | suspects.categories).items()
         if name in suspects.columns.keys() - exempt
         and not suspects.seems_size(name)
-        and is_banded(values, amounts)
+        and is_banded(values, amounts, groups)
     ]
 
 

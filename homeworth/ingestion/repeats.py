@@ -56,24 +56,26 @@ def find_repeats(
     alike = _alike(table, roles, rows, prices, days)
     by_id = [_same_sale(numbers, prices, days) for numbers in ids]
     is_copy = pd.DataFrame(np.column_stack([alike, *ids])).duplicated().to_numpy()
+    # A later export may have revised a sale's other cells.
+    file = pd.Series(table.sources["file"].cat.codes.to_numpy()[rows])
+    for sale in by_id if len(table.sheets) > 1 else []:
+        is_copy = is_copy | (file > file.groupby(sale).transform("min")).to_numpy()
 
     rare = np.full(len(rows), NO_HOME)
     rare[~is_copy] = rare_coincidences(prices[~is_copy], days[~is_copy])
-    sale = connected_groups(np.arange(len(rows)), *by_id, *([rare] if by_chance else []))
-    several = np.flatnonzero(~is_copy & (np.bincount(sale, ~is_copy)[sale] > 1))
+    likely = [rare, *_same_place(table, roles, rows, prices, days)]
+    sale = connected_groups(np.arange(len(rows)), *by_id, *(likely if by_chance else []))
+    is_several = ~is_copy & (np.bincount(sale, ~is_copy)[sale] > 1)
     is_part, is_bundle = np.zeros((2, len(rows)), dtype=bool)
-    if len(several):
-        is_main, has_main = _main_rows(
-            table,
-            roles,
-            rows[~is_copy],
-            rows[several],
-            sale[several],
-            [each[several] for each in ids],
-        )
-        is_part[several], is_bundle[several] = has_main & ~is_main, ~has_main
+    if is_several.any():
+        # Sales of one row show what a whole home has, if there are enough of them.
+        is_single = ~is_copy & ~is_several
+        homes = rows[is_single if is_single.sum() >= 30 else ~is_copy]
+        keys = [each[is_several] for each in (sale, *ids)]
+        is_main, has_main = _main_rows(_sizes(table, roles, homes, rows[is_several]), keys)
+        is_part[is_several], is_bundle[is_several] = has_main & ~is_main, ~has_main
     same_day = [_same_key(numbers, days) for numbers in ids if np.isfinite(days).any()]
-    return Repeats(is_copy, is_part, is_bundle, connected_groups(alike, sale, rare, *same_day))
+    return Repeats(is_copy, is_part, is_bundle, connected_groups(alike, sale, *likely, *same_day))
 
 
 def rare_coincidences(prices: np.ndarray, days: np.ndarray) -> np.ndarray:
@@ -100,6 +102,17 @@ def rare_coincidences(prices: np.ndarray, days: np.ndarray) -> np.ndarray:
     is_rare = chance < max(BUNDLE_CHANCE, 3 / dated.sum())
     key[np.flatnonzero(dated)[(together < 2) | ~is_rare]] = NO_HOME
     return key
+
+
+def _same_place(
+    table: Table, roles: Roles, rows: np.ndarray, prices: np.ndarray, days: np.ndarray
+) -> list[np.ndarray]:
+    """One number for rows with one price, one day and one address or point, if there is one."""
+    names = roles.address or roles.coordinates
+    cells = [pd.Series(table.cells(name).array[rows]) for name in names]
+    sales = pd.concat([pd.Series(prices), pd.Series(days), *cells], axis=1, ignore_index=True)
+    groups = sales.mask(sales == "").groupby(list(sales), sort=False).ngroup()
+    return [groups.fillna(NO_HOME).to_numpy(int)] if names else []
 
 
 def _same_key(numbers: np.ndarray, days: np.ndarray) -> np.ndarray:
@@ -184,41 +197,34 @@ def _is_per_file(table: Table, name: str) -> bool:
     return all(holds(sheet.cells[name]) for sheet in table.sheets)
 
 
-def _main_rows(
-    table: Table,
-    roles: Roles,
-    every: np.ndarray,
-    rows: np.ndarray,
-    sale: np.ndarray,
-    ids: list[np.ndarray],
-) -> tuple[np.ndarray, np.ndarray]:
-    """For the rows of sales that have several: which is the main one, and whose sale has one.
+def _sizes(table: Table, roles: Roles, homes: np.ndarray, rows: np.ndarray) -> pd.DataFrame:
+    """For `rows`, the measurements that most of `homes` have; NaN where a row has none."""
+    sizes = {}
+    for name in (name for name in roles.features if name not in roles.categories):
+        column = infer_column(table, name, homes)
+        values = column.read(table)[0] if column.kind == "number" else np.zeros(len(table))
+        known = values[homes][np.isfinite(values[homes])]
+        # A column with many zeros, such as a basement's size, is lacking in whole homes too.
+        is_usual = (known > 0).sum() >= (0.8 if len(known) == len(homes) else 0.5) * len(known)
+        if is_usual and len(np.unique(known)) >= min(30, len(homes) / 4):
+            sizes[name] = np.where(values[rows] > 0, values[rows], np.nan)
+    return pd.DataFrame(sizes, index=range(len(rows)))
+
+
+def _main_rows(sizes: pd.DataFrame, keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Which row is its sale's main one, and whose sale has one. `keys` are the sale and the ids.
 
     The main row is the only one with a building, beside rows of land, garages or cellars. The
-    building's size is the measurement that most homes have, and that such rows most often lack.
+    building's size is the measurement that such rows most often lack.
     """
-    sizes = {}
-    for column in (
-        infer_column(table, name, every) for name in roles.features if name not in roles.categories
-    ):
-        values = column.read(table)[0] if column.kind == "number" else np.zeros(len(table))
-        known = values[every][np.isfinite(values[every])]
-        # A column with many zeros, such as a basement's size, is lacking in whole homes too.
-        if (
-            len(np.unique(known)) >= min(30, len(every) / 4)
-            and (known > 0).mean() >= 0.5 + 0.3 * np.isfinite(values[every]).all()
-        ):
-            sizes[column.name] = np.where(values[rows] > 0, values[rows], np.nan)
-    frame = pd.DataFrame(sizes, index=range(len(rows)))
-    filled = frame.notna().groupby(sale).mean()
+    sale, is_candidate = keys[0], np.ones(len(sizes), dtype=bool)
+    filled = sizes.notna().groupby(sale).mean()
     partly_filled = ((filled > 0) & (filled < 1)).mean()[(filled > 0).mean() >= 0.5]
     if partly_filled.any():
-        frame = frame[[partly_filled.idxmax()]]
-        is_candidate = frame.iloc[:, 0].notna().to_numpy()
-    else:
-        is_candidate = np.ones(len(rows), dtype=bool)
+        sizes = sizes[[partly_filled.idxmax()]]
+        is_candidate = sizes.iloc[:, 0].notna().to_numpy()
     # Candidates that agree, and are of one parcel, are one building written twice.
-    keys = frame.round(0).assign(**{f"\0{at}": each for at, each in enumerate([sale, *ids])})
-    distinct = is_candidate & ~keys.duplicated().to_numpy()
-    has_main = np.bincount(sale, distinct)[sale] == 1
-    return distinct & has_main, has_main
+    is_again = pd.DataFrame(np.column_stack([*keys, sizes.round(0)])).duplicated().to_numpy()
+    is_distinct = is_candidate & ~is_again
+    has_main = np.bincount(sale, is_distinct)[sale] == 1
+    return is_distinct & has_main, has_main

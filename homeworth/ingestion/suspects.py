@@ -79,7 +79,8 @@ class Suspects:
 
     def seems_size(self, name: str) -> bool:
         hinted = hints_at(name, SIZE) or self.columns[name].format.unit in units.AREAS
-        return hinted and not (self.seems_money(name) or self.seems_rate(name))
+        is_signed = name in self.numbers and (self.numbers[name] < 0).mean() > 0.02
+        return hinted and not (is_signed or self.seems_money(name) or self.seems_rate(name))
 
 
 def _blank_share(table: Table, name: str, rows: np.ndarray) -> float:

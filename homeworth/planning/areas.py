@@ -64,6 +64,15 @@ class Categorising:
             return False
         if hints_at(name, words.CODE | words.AREA):
             return True
+        groups = pd.factorize(values)[0]
+        # Postcodes are long, about as long, and not round.
+        lengths = np.floor(np.log10(known.clip(lower=1)))
+        if (
+            lengths.median() == lengths.max() >= 3
+            and (known.unique() % 10).any()
+            and n_values <= 30
+        ):
+            return _explained(groups, self.log_prices) > 0.03
         trend = abs(values.rank().corr(pd.Series(self.log_prices, values.index).rank()))
         if n_values < 12 or trend > 0.35:
             return False
@@ -74,7 +83,9 @@ class Categorising:
         own, smooth = (
             _explained(pd.factorize(each)[0], self.log_prices) for each in (values, nearby)
         )
-        is_common = len(known) / n_values >= 10 or hints_at(name, words.NUMBERED)
+        # Among many values, homes of one development share a lot size too.
+        needed = 10 if n_values <= 200 else 20
+        is_common = len(known) / n_values >= needed or hints_at(name, words.NUMBERED)
         return bool(is_common and own > 0.1 and own > 1.5 * smooth)
 
     def why_no_area(self, name: str) -> str | None:

@@ -132,19 +132,32 @@ def _points(columns: list[Profile]) -> Coordinates | None:
 
 
 def _unnamed_pair(columns: list[Profile]) -> Coordinates | None:
-    """Two columns side by side, with many decimals, that span a few degrees far from zero."""
+    """Two varied columns side by side that span little of their size, as a town does of a map."""
+    remark = " Their names do not say so, but their values do."
+    varied = [each for each in columns if each.distinct > 0.2 and _span(each) < 0.2 * _size(each)]
+    degrees = [
+        each for each in varied if _size(each) <= 180 and _span(each) < 10 and _is_precise(each, 4)
+    ]
+    if _are_a_pair(degrees):
+        degrees.sort(key=lambda each: _size(each) > 90)
+        return Coordinates([each.name for each in degrees], remark=remark)
+    # Unlike ids, a grid's two coordinates span about as much, and do not rise from row to row.
+    grid = [
+        each
+        for each in varied
+        if 5e4 < _size(each) < 1e7
+        and (np.diff(each.numbers) > 0).mean() < 0.8
+        and not each.hints(words.ID, words.PRICE, words.DATE, words.AREA)
+    ]
+    if _are_a_pair(grid) and 0.2 < _span(grid[0]) / _span(grid[1]) < 5:
+        return Coordinates([each.name for each in grid], "metres", remark)
+    return None
 
-    def is_degrees(column: Profile) -> bool:
-        low, high = np.quantile(_nonzero(column), [0.05, 0.95])
-        is_narrow = high - low < min(10, 0.2 * _size(column))
-        return (
-            _size(column) <= 180 and is_narrow and column.distinct > 0.2 and _is_precise(column, 4)
-        )
 
-    pair = [each for each in columns if is_degrees(each)]
-    if len(pair) != 2 or abs(np.diff([each.table.names.index(each.name) for each in pair])[0]) > 1:
-        return None
-    pair.sort(key=lambda each: _size(each) > 90)
-    return Coordinates(
-        [each.name for each in pair], remark=" Their names do not say so, but their values do."
-    )
+def _span(column: Profile) -> float:
+    return float(np.ptp(np.quantile(_nonzero(column), [0.05, 0.95])))
+
+
+def _are_a_pair(columns: list[Profile]) -> bool:
+    positions = [each.table.names.index(each.name) for each in columns]
+    return len(positions) == 2 and abs(positions[0] - positions[1]) == 1

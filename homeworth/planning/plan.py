@@ -23,11 +23,12 @@ from homeworth.planning.portfolio import REMARKS, portfolio
 from homeworth.planning.profile import Profile, profile_columns
 from homeworth.planning.sale_date import find_sale_date
 from homeworth.planning.validity import invalid_sale_marks
+from homeworth.reading import vocabulary
 from homeworth.reading.dates import day_text
 from homeworth.reading.delimited import UNICODE
 from homeworth.reading.roles import Roles
 from homeworth.reading.table import Table
-from homeworth.reading.text import match_name
+from homeworth.reading.text import hints_at, match_name
 from homeworth.sampling.assignment import TooFewRows
 from homeworth.sampling.folds import Sales
 
@@ -162,13 +163,13 @@ def _find_roles(plan: Plan, columns: dict[str, Profile], to_price: Table | None)
 def _find_sales(plan: Plan, decisions: Table | None) -> Eligible:
     """Rows with one date and one rare price are one sale, if shuffled dates give far fewer."""
     sales = find_sales(plan.table, plan.roles, plan.data, decisions)
+    found = (rare_coincidences(sales.prices, sales.days) >= 0).sum()
+    distinct = pd.DataFrame({"price": sales.prices, "day": sales.days}).drop_duplicates()
     # Only among nearby dates, since prices that rise with time are alike on one day anyway.
-    nearby = pd.Series(sales.days).rank(method="dense").to_numpy()
-    nearby = nearby + np.random.default_rng(0).uniform(0, SHUFFLED_DATES, len(nearby))
-    shuffled = np.sort(sales.days)[np.argsort(np.argsort(nearby))]
-    found, by_chance = (
-        (rare_coincidences(sales.prices, days) >= 0).sum() for days in (sales.days, shuffled)
-    )
+    ranks = distinct["day"].rank(method="dense").to_numpy()
+    ranks = ranks + np.random.default_rng(0).uniform(0, SHUFFLED_DATES, len(ranks))
+    shuffled = np.sort(distinct["day"])[np.argsort(np.argsort(ranks))]
+    by_chance = (rare_coincidences(distinct["price"].to_numpy(), shuffled) >= 0).sum()
     if not plan.is_open("data.bundles") or found <= 2 * by_chance + MIN_BUNDLED_ROWS:
         return sales
     plan.decide("data.bundles", "drop")
@@ -215,6 +216,10 @@ def _exclude_columns(plan: Plan, train: Sales, to_price: Table | None) -> None:
     )
     for leak in scan.leaks:
         plan.exclude(leak.column, f"a leak: {leak}")
+    # With the area missing or misread, no formula can show such a leak.
+    for name in [each.name for each in schema.features if each.kind == "number"]:
+        if _is_named_as_unit_price(name) and name not in plan.roles.trusted:
+            plan.exclude(name, "its name is that of a price per unit, which is made from the price")
     roles = plan.roles
     if not (
         set(roles.features) & set(train.homes) or roles.coordinates or roles.address or roles.text
@@ -227,6 +232,13 @@ def _exclude_columns(plan: Plan, train: Sales, to_price: Table | None) -> None:
         for each in scan.strong
         if each.is_price
     ]
+
+
+def _is_named_as_unit_price(name: str) -> bool:
+    is_rate = hints_at(name, vocabulary.RATE) or "/" in name
+    is_other = hints_at(name, vocabulary.ASKING | vocabulary.EARLIER | vocabulary.NOT_THIS_SALE)
+    is_price = hints_at(name, vocabulary.PRICE) or "$" in name
+    return is_rate and is_price and hints_at(name, vocabulary.SIZE) and not is_other
 
 
 def _echoes_of_the_date(train: Sales) -> list[str]:

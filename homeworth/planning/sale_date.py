@@ -61,8 +61,11 @@ def find_sale_date(columns: list[Profile], target: str) -> tuple[list[str], dict
     if not candidates:
         return [], why_not
 
-    def rank(each: _Candidate) -> tuple[bool, bool]:
-        return each.hints(words.EARLIER) == hints_at(target, words.EARLIER), each.hints(words.SALE)
+    def rank(each: _Candidate) -> tuple[bool, bool, bool]:
+        suits_target = each.hints(words.EARLIER) == hints_at(target, words.EARLIER)
+        # In a table of sales, a plain "date" is the sale's.
+        is_plain = set() < words_of(each.name) <= words.DATE and len(each.names) == 1
+        return suits_target, each.hints(words.SALE), is_plain
 
     # This sale comes after the home's other dates, such as its listing and its last sale.
     named = [each for each in candidates if rank(each) == max(map(rank, candidates))]

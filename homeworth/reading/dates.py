@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
@@ -84,6 +85,8 @@ def scan_dates(cells: pd.Series, bare_numbers: bool) -> DateCells:
     places, texts = distinct_cells(cells)
     texts = [_TIME.sub("", normalise(text)) for text in [*texts, ""]]
     readings = {text: _read_date(text, bare_numbers) for text in set(texts)}
+    if bare_numbers:
+        readings |= _decimal_years(readings)
     days = np.array([readings[text] for text in texts]).T
     words = np.array(["" if text in MISSING_WORDS else text for text in texts], dtype=object)
     return DateCells(places, dict(zip(ORDERS, days, strict=True)), words)
@@ -149,6 +152,8 @@ def _read_date(text: str, bare_numbers: bool) -> tuple[float, float, float]:
         ):
             year_first = _day(first, second, last) if len(fields[0]) == 2 else np.nan
             return _day(last, second, first), _day(last, first, second), year_first
+        case [int(year), "年第", int(quarter), _] | [int(year), int(quarter), "분기"]:
+            day = _day(year, 3 * quarter - 2, 1)
         case [int(year), "q", int(quarter)] | ["q", int(quarter), int(year)]:
             day = _day(year, 3 * quarter - 2, 1)
         case [int(year), month, int(day_of_month)] if len(fields[0]) >= 4 - bare_numbers:
@@ -168,6 +173,21 @@ def _read_date(text: str, bare_numbers: bool) -> tuple[float, float, float]:
         case _:
             day = np.nan
     return day, day, day
+
+
+def _decimal_years(texts: Iterable[str]) -> dict[str, tuple[float, float, float]]:
+    """2013.583 is a share of a year. Where none is past 2013.12, they are months."""
+    years = {text: re.fullmatch(r"((?:19|20)\d\d)[.,](\d+)", text) for text in texts}
+    parts = {text: (int(each[1]), each[2]) for text, each in years.items() if each}
+    are_months = all(0 < int(after) <= 12 for _, after in parts.values())
+    days = {
+        # A program that takes 2013.10 for a number drops its zero.
+        text: _day(year, int(after.ljust(2, "0")), 1)
+        if are_months
+        else _day(year, 1, 1) + round(float(f".{after}") * 365)
+        for text, (year, after) in parts.items()
+    }
+    return {text: (day, day, day) for text, day in days.items()}
 
 
 def _from_digits(digits: str) -> float:

@@ -20,6 +20,7 @@ _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _TWO_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|[.,]\d+)"
 _CELL = re.compile(
+    r"(?:ca\.?|c\.|approx\.?|about|[~≈约約약])? ?"
     rf"(?P<sign>[-+−(]?) ?(?P<first>{_DIGITS})(?P<power>e[-+]?\d{{1,3}})?"
     rf"(?:(?P<link> ?(?:-|–|to) ?)(?P<second>{_DIGITS}))?(?:[.,]-|(?P<minus_last>-))?\)? ?"
     r"(?P<suffix>(?:(?:[^\W\d]|[%°/])\D{0,14}?(?:(?<=[^\W\d])[23])?)?)"
@@ -97,10 +98,16 @@ class NumberCells:
         points, commas = (self.mark == ".").sum(), (self.mark == ",").sum()
         if points != commas:
             return "point" if points > commas else "comma"
-        # Three digits or no mark at all, as in 950 beside 1.250, is how thousands are written.
-        has_bare = ((self.point == self.comma) & (self.point % 1 == 0) & (self.point > 99)).any()
-        if not points and has_bare and self.two_way.sum() >= ENOUGH_TWO_WAY:
-            return "point" if (self.point > self.comma).any() else "comma"
+        has_multipliers = (self.suffix[self.two_way] != "").all()
+        if points or self.two_way.sum() < (1 if has_multipliers else ENOUGH_TWO_WAY):
+            return None
+        # 1.250 beside 950, and 1.460M beside 794K, are read so as to lie near the other cells.
+        marks: tuple[DecimalMark, ...] = ("point", "comma")
+        for mark in marks:
+            values = self.values(self.usual_format(is_money=True), mark)
+            doubtful, sure = (values[(values > 0) & each] for each in (self.two_way, ~self.two_way))
+            if len(doubtful) and len(sure) and 0.1 < np.median(doubtful) / np.median(sure) < 10:
+                return mark
         return None
 
     def usual_format(self, is_money: bool = False) -> NumberFormat:

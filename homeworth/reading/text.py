@@ -105,10 +105,9 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
 
 
 def hints_at(name: str, words: Collection[str]) -> bool:
-    """Whether a name has one of these words. Scripts without spaces may run them together."""
-    return not words_of(name).isdisjoint(words) or any(
-        word in name for word in words if word > "\u2e80"
-    )
+    """Whether a name has one of these words. Long and unspaced ones may be in a compound."""
+    parts = (word for word in words if len(word) >= 7 or word > "\u2e80")
+    return not words_of(name).isdisjoint(words) or any(word in name.casefold() for word in parts)
 
 
 def words_of(name: str) -> set[str]:

@@ -11,12 +11,13 @@ DATE = _words(
 )
 SALE = _words(
     "sale sales sold saledate solddate transaction transfer closing close closed deed contract",
-    "deal settlement venta vente venda mutation verkauf 交易 成交 거래",
+    "deal coe settlement venta vente venda mutation verkauf 交易 成交 거래",
 )
 EARLIER = _words("previous prior prev last former earlier")
 OTHER_DATE = _words(
     "built build construction renovated renovation remod remodel lease commence birth updated",
-    "modified completion available availability inspection permit expiry open next 建築 建成",
+    "modified modification valid until expires",
+    "completion available availability inspection permit expiry open next 建築 建成",
 )
 YEAR = _words("year yr yy yyyy jahr año ano année annee anno rok 年 년")
 MONTH = _words("month mo mon mm mth monat mes mês mois mese miesiąc 月 월")
@@ -64,6 +65,8 @@ PRICE = _words(
     "cost rent fee usd eur av total preis prix precio preço preco prezzo cena valor 价 價",
 )
 RATE = _words("per ratio rate pct percent percentage ppsf psf psm unit 单价 單價")
+# A price per unit with one of these words is not made from this sale's price.
+NOT_THIS_SALE = _words("median mean avg average assessed land tax rent zip area neighborhood")
 ASKING = _words("list listing listed asking ask original offer guide")
 
 # Names of yes/no columns: yes marks a good sale under the first, and a bad one under the second.

@@ -6,7 +6,8 @@ from homeworth.errors import HomeworthError, did_you_mean, listed
 from homeworth.reading.inference import holds_dates
 from homeworth.reading.schema import Typed, id_texts
 from homeworth.reading.table import Table
-from homeworth.reading.text import cell_text, match_name
+from homeworth.reading.text import cell_text, hints_at, match_name
+from homeworth.reading.vocabulary import DATE, SALE, YEAR
 from homeworth.sampling.ids import NO_MATCH, IdKeys
 from homeworth.valuation.sales import KnownSales
 
@@ -37,7 +38,11 @@ def match_columns(table: Table, sales: KnownSales, needs_date: bool) -> dict[str
         name for name in (schema.date.sources if schema.date else []) if name not in found.values()
     ]
     if lacking and needs_date:
-        dates = [name for name in new if holds_dates(table.cells(name))]
+        dates = [
+            name
+            for name in new
+            if holds_dates(table.cells(name), bare_numbers=hints_at(name, DATE | YEAR | SALE))
+        ]
         if dates or len(lacking) < len(schema.date.sources if schema.date else []):
             seen = f", but has dates in {listed(dates)}" if dates else ""
             raise HomeworthError(
