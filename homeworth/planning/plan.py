@@ -164,12 +164,14 @@ def _find_sales(plan: Plan, decisions: Table | None) -> Eligible:
     """Rows with one date and one rare price are one sale, if shuffled dates give far fewer."""
     sales = find_sales(plan.table, plan.roles, plan.data, decisions)
     found = (rare_coincidences(sales.prices, sales.days) >= 0).sum()
-    distinct = pd.DataFrame({"price": sales.prices, "day": sales.days}).drop_duplicates()
+    # A large bundle would outlast the shuffle, so only two rows of each take part.
+    pairs = pd.DataFrame({"price": sales.prices, "day": sales.days})
+    pairs = pairs.groupby(["price", "day"]).head(2)
     # Only among nearby dates, since prices that rise with time are alike on one day anyway.
-    ranks = distinct["day"].rank(method="dense").to_numpy()
+    ranks = pairs["day"].rank(method="dense").to_numpy()
     ranks = ranks + np.random.default_rng(0).uniform(0, SHUFFLED_DATES, len(ranks))
-    shuffled = np.sort(distinct["day"])[np.argsort(np.argsort(ranks))]
-    by_chance = (rare_coincidences(distinct["price"].to_numpy(), shuffled) >= 0).sum()
+    shuffled = np.sort(pairs["day"])[np.argsort(np.argsort(ranks))]
+    by_chance = (rare_coincidences(pairs["price"].to_numpy(), shuffled) >= 0).sum()
     if not plan.is_open("data.bundles") or found <= 2 * by_chance + MIN_BUNDLED_ROWS:
         return sales
     plan.decide("data.bundles", "drop")
