@@ -12,7 +12,7 @@ from tests.studies import ROOT
 
 @pytest.fixture
 def old_project(tmp_path, market):
-    shutil.copy(ROOT / "tests/data/format_1/params.yaml", tmp_path)
+    shutil.copy(ROOT / "tests/data/format_1/params_by_init.yaml", tmp_path / "params.yaml")
     record = '{"version": "0.1.0", "fingerprint": "", "files": {}}'
     (tmp_path / "homeworth.lock").write_text(record, encoding="utf-8")
     (tmp_path / "data/raw").mkdir(parents=True)

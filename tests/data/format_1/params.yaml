@@ -10,7 +10,7 @@ data:
   coordinates: [latitude, longitude]  # [latitude, longitude], or [x, y]
   coordinate_units: degrees     # degrees | metres | feet
   categories: []                # numbers that are really labels, such as postcodes
-  use: all                      # all, or a list of the columns to learn from
+  use: all                      # or a list of the columns to learn from
   exclude: []                   # columns never to learn from
   trust: []                     # columns that look like leaks but are known before the sale
   keep: []                      # row filters: {column: …, in | not_in | min | max: …}
@@ -22,12 +22,12 @@ data:
   day_first: null               # whether 03/04/2020 is 3 April, where a file does not show it
 
 split:
-  kind: time                    # stratified | random | time | group | spatial
+  kind: stratified              # stratified | random | time | group | spatial
   by: null                      # the column to stratify (null: the target) or to group by
   bins: 5                       # inner edges of the strata, right-closed; or a number of quantile bins
   blocks: 64                    # how many blocks a spatial split cuts the map into
   test_size: 0.2                # the share held out for the test; 0: cross-validated figures only
-  folds: auto                   # 1 is one validation set; auto: 10 to 1,000 rows, 5 to 60,000, then 1
+  folds: 2                      # 1 is one validation set; auto: 10 to 1,000 rows, 5 to 60,000, then 1
 
 impute:
   numbers: median               # median | mean | most_frequent | constant | drop_column | drop_rows | leave
@@ -39,7 +39,7 @@ impute:
 
 features:
   ratios: []                    # new columns: {name: …, of: …, per: …}
-  auto_ratios: 8                # also add this many ratios of columns that grow together
+  auto_ratios: 2                # also add this many ratios of columns that grow together
   drop: []                      # columns to drop once the ratios are made
   neighbours: true              # learn from nearby and comparable sales; needs data.coordinates
   own_sales: false              # let a home's own earlier sales (by id) be among its neighbours
@@ -48,7 +48,7 @@ features:
 
 encode:
   categories: auto              # one_hot | ordinal | target | drop; auto: codes for trees, one-hot for the rest
-  max_one_hot: 30               # the most distinct values that one_hot and auto take
+  max_one_hot: 10               # the most distinct values that one_hot and auto take
   above_max: target             # target | ordinal | drop: for columns with more
   ordered: []                   # ranked values: {columns: […], order: [Po, Fa, TA, Gd, Ex]}
   columns: []                   # exceptions: {column: …, strategy: …}
@@ -66,55 +66,28 @@ report:
   by: null                      # a column to break the ratio study down by, such as a district
 
 models:                         # any names; `search: {setting: [values]}` tries a grid; their blend competes too
-  boosted:                      # boosted trees
-    kind: xgboost
-    loss: huber
-    learning_rate: 0.03
-    max_depth: 4
-    min_child_weight: 3
-    subsample: 0.7
-    colsample_bytree: 1.0
-    colsample_bynode: 0.25
-    reg_lambda: 5
-    max_bin: 64
-    n_estimators: 1000
-    early_stopping_rounds: 50
-  boosted_linear:               # boosted trees on a linear model's residual
-    kind: xgboost
-    loss: huber
-    learning_rate: 0.03
-    max_depth: 4
-    min_child_weight: 3
-    subsample: 0.7
-    colsample_bytree: 1.0
-    colsample_bynode: 0.25
-    reg_lambda: 5
-    max_bin: 64
-    n_estimators: 1000
-    early_stopping_rounds: 50
-    start: linear
-    target: log
-  kernel:                       # similar homes get similar prices
-    kind: kernel
-    loss: huber
-    length: 4
-    alpha: 0.015
-  kernel_linear:                # similar homes get similar corrections to a linear model
-    kind: kernel
-    loss: huber
-    start: linear
-    length: 1.4
-    alpha: 0.1
-  forest:                       # the mean of many trees
+  ridge:
+    kind: ridge
+    alpha: auto
+    smooth: true
+  forest:
     kind: random_forest
-    n_estimators: 80
-    max_features: 0.3
-    min_samples_leaf: 3
-  network:                      # a small neural network on a linear model's residual
-    kind: network
-    loss: huber
+    n_estimators: 3
+    min_samples_leaf: 5
+  boosted:
+    kind: xgboost
     start: linear
-    epochs: 25
-    batch_size: 256
+    loss: huber
+    max_depth: 3
+    learning_rate: 0.15
+    early_stopping_rounds: 5
+  kernel:
+    kind: kernel
+    centres: 20
+  network:
+    kind: network
+    start: linear
+    hidden: [4]
+    epochs: 5
 
 predict: {}                     # name: {path: …, as_of: …}, a file to price on every run
