@@ -11,7 +11,7 @@ stages:
   save:
     cmd: python -m stages.save
     params: [data.decisions]
-    deps: [data/raw, data/to_price, "${data.decisions}", data/checked.txt,
+    deps: [data/raw, data/to_price, data/index, "${data.decisions}", data/checked.txt,
            stages/save.py, stages/common, homeworth]
     outs:
       - data/saved: {persist: true}
@@ -20,7 +20,7 @@ stages:
   ingest:
     cmd: python -m stages.ingest
     params: [seed, data, split]
-    deps: ["${data.path}", "${data.decisions}", data/saved.txt,
+    deps: ["${data.path}", "${data.decisions}", "${data.index}", data/saved.txt,
            stages/ingest.py, stages/common, homeworth]
     outs: [data/ingested, data/account.zip, data/test_prices.parquet]
 

@@ -30,6 +30,7 @@ data:
   one_market: true              # leave out a second market, such as rents among sales
   bundles: keep                 # keep | drop: rows with one date and one rare price, but no id in common
   decisions: data/decisions.csv  # your own word on single sales: use, or leave out
+  index: data/index             # a published price index, if one is there: dates, and their levels
   sheet: null                   # a workbook's sheet; null: the one with the columns needed
   encoding: null                # of text files that are not Unicode, such as cp1250; null: detect it
   decimal: null                 # point | comma: the decimal mark, where a file does not show it
@@ -58,9 +59,14 @@ features:
   auto_ratios: 0                # also add this many ratios of columns that grow together
   drop: []                      # columns to drop once the ratios are made
   neighbours: false             # learn from nearby and comparable sales; needs data.coordinates
-  own_sales: false              # let a home's own earlier sales (by id) be among its neighbours
+  id_order: false               # find neighbours in the order of the parcel numbers too
+  address_order: false          # find neighbours along the streets too; needs data.address
+  own_sales: false              # learn from a home's own earlier sales; needs data.date
+  descriptions: true            # learn from the words and phrases in data.text
+  strike: []                    # words and phrases never to learn from
   area_premiums: false          # learn what each of data.areas adds
   market_index: false           # bring prices to one date, and estimates back; needs data.date
+  local_trends: true            # let areas and price tiers move against the whole market
 
 encode:
   categories: ordinal           # one_hot | ordinal | target | drop; auto: codes for trees, one-hot for the rest

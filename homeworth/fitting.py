@@ -16,6 +16,7 @@ from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_text
 from homeworth.ingestion.decisions import read_decisions
 from homeworth.ingestion.ingest import Ingested, ingest
+from homeworth.ingestion.published import read_index
 from homeworth.models.registry import model_entries
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Report, Split
@@ -85,15 +86,15 @@ def fit(
     given["data"]["target"] = table.find(given["data"]["target"], "The target")
     if not isinstance(sales, pd.DataFrame):
         given["data"]["path"] = str(sales)
-    # Only a project has a file of decisions by default.
+    # Only a project has decisions, or a published index, by default.
     decisions = read_decisions(given["data"]["decisions"]) if "decisions" in given["data"] else None
     plan = make_plan(table, given, decisions=decisions)
     tell("\n".join(plan.told))
 
     settings = plan.params
-    ingested = ingest(
-        table, settings.section(Data), settings.section(Split), settings.seed, decisions
-    )
+    data = settings.section(Data)
+    published = read_index(data) if "index" in given["data"] else None
+    ingested = ingest(table, data, settings.section(Split), settings.seed, decisions, published)
     check_report_columns(settings.section(Report), ingested.splits.train, ingested.account)
     study = run_study(ingested, settings, tell)
     # A file without the timings is the same on every run.

@@ -6,6 +6,7 @@ from homeworth.console import log
 from homeworth.files import write_parquet
 from homeworth.ingestion.decisions import read_decisions
 from homeworth.ingestion.ingest import ingest
+from homeworth.ingestion.published import read_index
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Split
 from homeworth.reading.table import Table
@@ -18,7 +19,12 @@ def main(params: Params) -> None:
     data = params.section(Data)
     table = Table.read(Path(data.path), data, wanted=[data.target])
     ingested = ingest(
-        table, data, params.section(Split), params.seed, read_decisions(data.decisions)
+        table,
+        data,
+        params.section(Split),
+        params.seed,
+        read_decisions(data.decisions),
+        read_index(data),
     )
     write_splits(paths.SPLITS, ingested.splits)
     write_parquet(paths.TEST_PRICES, ingested.test_prices.to_frame())

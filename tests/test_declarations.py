@@ -21,6 +21,7 @@ PIPELINE = (
     .read_text(encoding="utf-8")
     .replace("${data.path}", "sales.csv")
     .replace("${data.decisions}", "data/decisions.csv")
+    .replace("${data.index}", "data/index")
     .replace("${item.path}", "sales.csv")
 )
 STAGES = list(YAML(typ="safe").load(PIPELINE)["stages"])
@@ -38,6 +39,8 @@ def traces(tmp_path_factory):
     for inputs in ("data/raw", "data/to_price"):
         (folder / inputs).mkdir(parents=True)
         (folder / inputs / "notes.txt").touch()
+    (folder / "data/index").mkdir()
+    (folder / "data/index/city.csv").write_text("date,level\n2017-01-01,100\n2022-01-01,150\n")
     params = params_with(
         data={"path": "sales.csv", **MARKET_COLUMNS},
         split={"folds": 2},

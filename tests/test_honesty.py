@@ -14,7 +14,11 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.market import made_up_market
+from benchmarks.town import made_up_descriptions, made_up_town
+from homeworth.features import descriptions
+from homeworth.features.earlier_sales import EarlierSales
 from homeworth.features.nearby import TrainingMap, query
+from homeworth.features.pipeline import STEPS
 from homeworth.params.file import Params
 from homeworth.prepare import preparation
 from homeworth.prepare.impute import Imputer
@@ -24,8 +28,8 @@ from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, Run, study_of
 
 EVERY_FEATURE = {
-    "data": MARKET_COLUMNS,
-    "features": {"auto_ratios": 3},
+    "data": MARKET_COLUMNS | {"address": ["address"], "text": ["remarks"]},
+    "features": {"auto_ratios": 3, "id_order": True, "address_order": True, "own_sales": True},
     "encode": {"max_one_hot": 10},
     "train": {"metric": "rmsle", "refit": False},
 }
@@ -33,11 +37,14 @@ EVERY_FEATURE = {
 
 @pytest.fixture(scope="module")
 def sales():
-    """With missing values, resales of one home, and many sales at one address."""
-    sales = made_up_market(900, seed=1)
+    """With missing values, descriptions, resales of one home, and many sales at one address."""
+    homes = made_up_town(3_000).drop_duplicates("parcel", ignore_index=True)
+    sales = made_up_market(900, seed=1).assign(parcel_id=homes["parcel"], address=homes["address"])
+    sales["remarks"], effects = made_up_descriptions(len(sales), np.random.default_rng(0), 30)
+    sales["price"] *= np.exp(effects)
     place = ["latitude", "longitude", "district"]
     sales.loc[600:, place] = sales.loc[np.arange(300) % 12, place].to_numpy()
-    home = ["parcel_id", *place, "kind", "area", "rooms", "pool"]
+    home = ["parcel_id", "address", *place, "kind", "area", "rooms", "pool"]
     for name in home:
         sales.loc[500:599, name] = sales.loc[400:499, name].to_numpy()
     sales.loc[::9, "area"] = np.nan
@@ -72,6 +79,17 @@ def let_a_sale_be_its_own_neighbour(monkeypatch):
         return query(self.map.tree, self.meta.points[rows], count)
 
     monkeypatch.setattr(TrainingMap, "near", near)
+
+
+def let_a_description_learn_its_own_price(monkeypatch):
+    monkeypatch.setattr(descriptions, "_own", lambda by_fold, inner_fold: by_fold[:, -1])
+
+
+def let_a_sale_be_its_own_earlier_sale(monkeypatch):
+    terms = EarlierSales._terms
+    monkeypatch.setattr(
+        EarlierSales, "_terms", lambda self, meta: terms(self, replace(meta, day=meta.day + 99))
+    )
 
 
 def scale_by_the_batch(monkeypatch):
@@ -194,13 +212,15 @@ GUARDS = [
     (check_test_rows_change_nothing, learn_fills_from_every_row),
     (check_a_folds_prices_do_not_reach_its_estimates, learn_from_validation_rows),
     (check_noise_cannot_be_predicted, let_a_sale_be_its_own_neighbour),
+    (check_noise_cannot_be_predicted, let_a_description_learn_its_own_price),
+    (check_noise_cannot_be_predicted, let_a_sale_be_its_own_earlier_sale),
     (check_fold_scores_equal_scikit_learns, learn_fills_from_every_row),
     (check_an_estimate_does_not_depend_on_its_company, scale_by_the_batch),
     (check_two_runs_agree, draw_a_new_seed_each_time),
 ]
 
 
-@pytest.mark.parametrize("check", [check for check, _ in GUARDS])
+@pytest.mark.parametrize("check", dict(GUARDS))
 def test_the_check_passes(tmp_path, sales, check):
     check(tmp_path, sales)
 
@@ -210,6 +230,11 @@ def test_the_check_fails_under_its_fault(tmp_path, sales, monkeypatch, check, fa
     fault(monkeypatch)
     with pytest.raises(AssertionError):
         check(tmp_path, sales)
+
+
+def test_the_checks_cover_every_feature_step(sales):
+    study = study_of(sales, split={"folds": 2}, **EVERY_FEATURE)
+    assert list(study.model.preparation.features.steps) == list(STEPS)
 
 
 def test_test_rows_change_nothing_under_a_split_by_time(tmp_path, sales):

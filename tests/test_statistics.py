@@ -7,7 +7,7 @@ from sklearn.gaussian_process.kernels import Matern
 
 from homeworth.features.cross_fitting import CategoryMeans
 from homeworth.features.kriging import Kriging
-from homeworth.features.market import MarketIndex
+from homeworth.features.price_level import PriceLevel
 from homeworth.numerics.regression import PENALTIES, NormalEquations
 from homeworth.sampling.assignment import connected_groups
 from homeworth.sampling.rows import NO_INNER_FOLD
@@ -83,15 +83,15 @@ def test_the_market_index_finds_a_season_and_carries_it_on():
     def season(days):
         return 0.04 * np.sin(2 * np.pi * days / 365.25)
 
-    index = MarketIndex.fit(days, season(days) + random.normal(0, 0.1, len(days)))
+    index = PriceLevel.of(days, season(days) + random.normal(0, 0.1, len(days)))
     summer, winter = index.at(np.array([4.25, 4.75]) * 365.25)
     assert summer - winter == pytest.approx(0.08, abs=0.02)
 
 
 def test_a_flat_market_has_a_flat_index():
     random = np.random.default_rng(0)
-    index = MarketIndex.fit(random.uniform(18_000, 19_000, 3_000), random.normal(0, 0.2, 3_000))
-    assert np.abs(index.at(np.arange(18_000, 19_400))).max() < 0.02
+    index = PriceLevel.of(random.uniform(18_000, 19_000, 3_000), random.normal(0, 0.2, 3_000))
+    assert np.ptp(index.at(np.arange(18_000, 19_400))) < 0.02
 
 
 def test_groups_are_connected_through_any_key_but_not_through_a_missing_one():

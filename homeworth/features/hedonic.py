@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from homeworth.archive import Array, Stored, require
 from homeworth.features.cross_fitting import N_INNER_FOLDS
-from homeworth.features.market import MarketIndex
+from homeworth.features.price_level import PriceLevel
 from homeworth.features.step import Appraisal, Batch, FeatureStep, Training
 from homeworth.features.surroundings import surroundings
 from homeworth.numerics.regression import NormalEquations, robust_weights, rowwise_dot
@@ -89,7 +89,9 @@ class Hedonic(FeatureStep):
         the deflated log price. The differences cancel location, which would bias β.
         """
         has_areas = training.settings.area_premiums and training.areas
-        if not (training.is_screen or training.map or training.has_index or has_areas):
+        has_text = training.settings.descriptions and batch.rows.named("text")
+        is_needed = training.is_screen or training.settings.own_sales or has_text
+        if not (is_needed or training.map or training.has_index or has_areas):
             return None
         meta, design = batch.rows.meta, DesignMatrix.fit(batch.rows)
         x, log_price = design.transform(batch.rows), np.log(meta.price)
@@ -103,7 +105,7 @@ class Hedonic(FeatureStep):
             if iteration:
                 weights = robust_weights(residual, "huber")
                 if training.has_index:
-                    offset = MarketIndex.fit(meta.day, residual + offset).at(meta.day)
+                    offset = _market_offset(meta.day, residual + offset)
             mean = (log_price - offset).mean()
             y = unit_free(log_price - offset - mean)
             y = y - mean_around(y)
@@ -142,3 +144,11 @@ class Hedonic(FeatureStep):
         )
         batch = batch.with_columns({"value of traits": value}, novelty=novelty)
         return replace(batch, appraisal=appraisal)
+
+
+def _market_offset(days: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """The log of the price level on each day, less that of the latest."""
+    level = PriceLevel.of(days, residuals)
+    grid = np.array([level.first_day, *level.days, np.nanmax(days)])
+    logs = level.at(grid)
+    return np.interp(np.nan_to_num(days, nan=grid[-1]), grid, logs) - logs[-1]

@@ -11,6 +11,7 @@ class Kriging(Stored):
 
     c(a, b) = exp(−distance / reach) · (1 − s + s · exp(−d² / 2m)), where d is the distance in
     features, m the mean of d² from the home to its neighbours, and s is `similarity_share`.
+    A third factor, of the same form, fades with the time between two sales.
     The defaults were chosen by cross-validation.
     """
 
@@ -20,14 +21,23 @@ class Kriging(Stored):
     nugget: float = 0.25
     # The share of the covariance that only similar homes have in common.
     similarity_share: float = 0.6
+    # The share that fades as two sales lie further apart in time, to 1/e after so many years.
+    time_share: float = 0.4
+    fading_years: float = 3.0
 
     def weights(
-        self, offsets: np.ndarray, differences: np.ndarray, seen: np.ndarray, reach: np.ndarray
+        self,
+        offsets: np.ndarray,
+        differences: np.ndarray,
+        seen: np.ndarray,
+        reach: np.ndarray,
+        years: np.ndarray | None = None,
     ) -> np.ndarray:
         """w = (C + nugget · I)⁻¹ c, (n, k), for n homes with k neighbours each.
 
         `offsets` (n, k, 3) and `differences` (n, k, p) are each neighbour's place and features,
-        less the home's. A neighbour that is not `seen` (n, k) gets no weight. `reach` is (n,).
+        less the home's, and `years` (n, k) is its date less the home's. A neighbour that is not
+        `seen` (n, k) gets no weight. `reach` is (n,).
         """
         in_space, in_features = _squared_distances(offsets), _squared_distances(differences)
         n_seen = np.maximum(seen.sum(axis=1), 1).astype(np.float32)
@@ -35,6 +45,10 @@ class Kriging(Stored):
         similarity = np.exp(in_features / (-2 * usual - 1e-9)[:, None, None])
         covariance = np.exp(np.sqrt(in_space) / -reach[:, None, None])
         covariance *= 1 - self.similarity_share + self.similarity_share * similarity
+        if self.time_share and years is not None:
+            years = np.pad(years, ((0, 0), (1, 0))).astype(np.float32) / -self.fading_years
+            closeness = np.exp(-np.abs(years[:, :, None] - years[:, None, :]))
+            covariance *= 1 - self.time_share + self.time_share * closeness
         among = covariance[:, 1:, 1:] * (seen[:, :, None] & seen[:, None, :])
         among += self.nugget * np.eye(seen.shape[1], dtype=np.float32)
         return np.linalg.solve(among, covariance[:, 1:, :1] * seen[:, :, None])[:, :, 0]

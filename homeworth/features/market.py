@@ -1,26 +1,22 @@
 """The market index: how prices moved over time, and where they are heading."""
 
 from dataclasses import replace
-from itertools import product
 from typing import Self
 
 import numpy as np
 from pydantic import model_validator
 
 from homeworth.archive import Array, require
-from homeworth.features.step import Batch, FeatureStep, Training
+from homeworth.features.backtests import Backtests, carried_on
+from homeworth.features.price_level import PriceLevel
+from homeworth.features.step import MIN_SALES, Batch, FeatureStep, Training
 from homeworth.numerics.regression import huber_delta
 from homeworth.reading.dates import DAYS_PER_YEAR
+from homeworth.sampling.identity import repeats_of
+from homeworth.sampling.rows import Metadata
 
-# The fit's time grows with the cube of the periods, so long histories pool their months.
-MAX_PERIODS = 200
 # The trend has died out by then, and the index stays flat.
 YEARS_AHEAD = 10
-# A trend loses about two thirds of its pace in this many years.
-TREND_YEARS = 3.0
-# The deviations tried, from none to a boom's: of the trend (a year), the random walk (a root
-# year) and the season.
-_AMPLITUDES = list(product((0.002, 0.03, 0.07, 0.15), (0.002, 0.02, 0.05), (0.001, 0.015)))
 
 
 class MarketIndex(FeatureStep):
@@ -29,6 +25,11 @@ class MarketIndex(FeatureStep):
     days: Array
     logs: Array
     latest: float
+    # From the backtests: the shares of a rise and of a fall carried on, and the error after a year.
+    carry: dict[str, float] | None = None
+    yearly_error: float | None = None
+    # How many years past the latest sale it follows a published index.
+    published_years: float = 0.0
 
     @model_validator(mode="after")
     def _is_a_curve(self) -> Self:
@@ -41,67 +42,56 @@ class MarketIndex(FeatureStep):
         if not (training.has_index and batch.appraisal):
             return None
         assert batch.appraisal.residual is not None
-        index = cls.fit(batch.rows.meta.day, batch.appraisal.residual)
-        return index, index.transform(batch)
+        meta = batch.rows.meta
+        level = PriceLevel.of(meta.day, _without_home_effects(meta, batch.appraisal.residual))
+        latest = float(np.nanmax(meta.day))
+        months = np.arange(
+            -np.ceil(12 * (latest - level.first_day) / DAYS_PER_YEAR), 12 * YEARS_AHEAD + 1
+        )
+        days, is_ahead = latest + months * DAYS_PER_YEAR / 12, months > 0
+        trend, rest = (each - each[months == 0] for each in level.path(days))
+        step = cls(days=days, logs=trend + rest, latest=latest)
+        if training.is_screen:
+            return step, step.transform(batch)
+
+        backtests, years = Backtests.of(level), 0.0
+        logs = rest + np.where(is_ahead, carried_on(trend, backtests.carry), trend)
+        published = training.published
+        if published and published.days[0] <= latest < published.days[-1]:
+            # Past its end, prices move as they would have without it.
+            known = np.minimum(days, published.days[-1])
+            theirs = published.at(known) - published.at(np.array([latest]))
+            logs = np.where(is_ahead, theirs + logs - np.interp(known, days, logs), logs)
+            years = (published.days[-1] - latest) / DAYS_PER_YEAR
+        step = cls(days=days, logs=logs, latest=latest, published_years=years, **vars(backtests))
+        return step, step.transform(batch)
 
     def transform(self, batch: Batch) -> Batch:
-        return replace(batch, rows=batch.rows.with_meta(offset=self.at(batch.rows.meta.day)))
-
-    @classmethod
-    def fit(cls, days: np.ndarray, residuals: np.ndarray) -> Self:
-        """Gaussian process regression of each month's mean residual; both arrays are (n,).
-
-        The kernel is a constant, a damped trend, a random walk and a season. Their amplitudes
-        maximise the marginal likelihood, so a thin or flat market gives a flat index.
-        """
-        dated = np.isfinite(days)
-        days, residuals = days[dated], residuals[dated]
-        first, latest = days.min(), days.max()
-        times, means, noise = _period_means((days - first) / DAYS_PER_YEAR, residuals)
-        kernels = _kernels(times, times)
-
-        def covariance(amplitudes: tuple[float, ...]) -> np.ndarray:
-            return 1 + np.tensordot(np.square(amplitudes), kernels, 1) + np.diag(noise)
-
-        def log_marginal_likelihood(amplitudes: tuple[float, ...]) -> float:
-            matrix = covariance(amplitudes)
-            return -float(np.linalg.slogdet(matrix)[1] + means @ np.linalg.solve(matrix, means)) / 2
-
-        best = max(_AMPLITUDES, key=log_marginal_likelihood)
-        months = np.arange(-np.ceil(12 * (latest - first) / DAYS_PER_YEAR), 12 * YEARS_AHEAD + 1)
-        grid = latest + months * DAYS_PER_YEAR / 12
-        across = _kernels(np.maximum(grid - first, 0) / DAYS_PER_YEAR, times)
-        logs = np.tensordot(np.square(best), across, 1) @ np.linalg.solve(covariance(best), means)
-        return cls(days=grid, logs=logs - np.interp(latest, grid, logs), latest=float(latest))
+        days = batch.rows.meta.day
+        years = np.clip((days - self.latest) / DAYS_PER_YEAR, 0, self.published_years)
+        batch = batch.with_columns({}, published_years=years)
+        return replace(batch, rows=batch.rows.with_meta(offset=self.at(days)))
 
     def at(self, days: np.ndarray) -> np.ndarray:
         return np.interp(np.where(np.isnan(days), self.latest, days), self.days, self.logs)
 
 
-def _period_means(
-    years: np.ndarray, residuals: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each period's middle, its Huber mean less the mean of those, and that mean's variance."""
-    months = np.unique(np.floor((years.max() - years) * 12), return_inverse=True)[1]
-    period = months * min(MAX_PERIODS, months.max() + 1) // (months.max() + 1)
-    counts = np.bincount(period)
-    means = np.bincount(period, residuals) / counts
-    for _ in range(3):
-        deviations = residuals - means[period]
-        limit = huber_delta(deviations, "huber")
-        deviations = np.clip(deviations, -limit, limit)
-        means += np.bincount(period, deviations) / counts
-    freedom = len(years) - len(counts)
-    variance = (deviations**2).sum() / freedom if freedom >= 10 else residuals.var()
-    return np.bincount(period, years) / counts, means - means.mean(), variance / counts + 1e-6
+def _without_home_effects(meta: Metadata, residuals: np.ndarray) -> np.ndarray:
+    """Resales as evidence: what a home's other sales share with this one is not the market's.
 
-
-def _kernels(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The covariances of the trend, the walk and the season between times in years: (3, n, m)."""
-    s, t = first[:, None] / TREND_YEARS, second[None, :] / TREND_YEARS
-    earlier = np.minimum(s, t)
-    # The integral of a slope that reverts to zero (an Ornstein-Uhlenbeck process).
-    trend = TREND_YEARS**2 * (2 * earlier - 1 + np.exp(-s) + np.exp(-t) - np.exp(-np.abs(s - t)))
-    # A yearly wave, and a half-yearly one of half its height.
-    angle = 2 * np.pi * (s - t) * TREND_YEARS
-    return np.stack([trend, earlier * TREND_YEARS, np.cos(angle) + 0.25 * np.cos(2 * angle)])
+    With a correlation ρ between a home's sales, its effect is ρ Σ / (1 + (k − 1) ρ), where Σ sums
+    the deviations of its k other sales from the level.
+    """
+    first, second = repeats_of(meta.home)
+    if len(first) < 5 * MIN_SALES:
+        return residuals
+    level = PriceLevel.of(meta.day, residuals)
+    deviations = residuals - np.interp(np.nan_to_num(meta.day), level.days, level.at(level.days))
+    limit = huber_delta(deviations - np.median(deviations), "huber")
+    deviations = np.clip(deviations - np.median(deviations), -limit, limit)
+    shared = np.clip(
+        deviations[first] @ deviations[second] / len(first) / (deviations.var() or 1), 0, 0.9
+    )
+    homes = np.unique(meta.home, return_inverse=True)[1]
+    others = np.bincount(homes, deviations)[homes] - deviations
+    return residuals - shared * others / (1 + (np.bincount(homes)[homes] - 2) * shared)

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from homeworth.archive import Array, Stored, require
 from homeworth.numerics.blocks import cores, in_blocks
 from homeworth.sampling.identity import NO_HOME
-from homeworth.sampling.rows import Metadata
+from homeworth.sampling.rows import Metadata, Space
 
 # The nearest sales that count as a home's immediate surroundings.
 N_SURROUNDING = 8
@@ -42,6 +42,7 @@ class SaleMap(Stored):
     # The day, plus a random fraction that puts one day's sales in an order.
     time: Array
     own_sales: bool
+    space: Space = "map"
     # Extra neighbours to search for, in place of those that a row may not see.
     n_spare: NeighbourCount = 8
 
@@ -60,7 +61,7 @@ class SaleMap(Stored):
 
     def near(self, meta: Metadata, count: int) -> Found:
         """The neighbours of rows to price: at their own address, the sales up to their date."""
-        found = query(self.tree, meta.points, count + self.n_spare)
+        found = query(self.tree, meta.points_in(self.space), count + self.n_spare)
         return self.visible(meta, np.nan_to_num(meta.day), found, count, hidden_share=0)
 
     def visible(
@@ -83,11 +84,11 @@ class SaleMap(Stored):
 class TrainingMap:
     """A map of the training rows, which finds their neighbours as a new row would have them."""
 
-    def __init__(self, meta: Metadata, own_sales: bool, seed: int) -> None:
-        random, points = np.random.default_rng(seed), meta.points
+    def __init__(self, meta: Metadata, space: Space, own_sales: bool, seed: int) -> None:
+        random, points = np.random.default_rng(seed), meta.points_in(space)
         self.meta, self.order = meta, map_order(points)
         self.time = np.nan_to_num(meta.day) + random.random(len(points))
-        placed = random.permutation(np.flatnonzero(np.isfinite(meta.x)))
+        placed = random.permutation(np.flatnonzero(np.isfinite(points[:, 0])))
         rank_at_address = pd.DataFrame(points[placed]).groupby([0, 1, 2], sort=False).cumcount()
         is_mapped = np.zeros(len(points), dtype=bool)
         is_mapped[placed[rank_at_address < MAX_AT_ADDRESS]] = True
@@ -99,6 +100,7 @@ class TrainingMap:
             fingerprint=meta.fingerprint[self.rows],
             time=self.time[self.rows],
             own_sales=own_sales,
+            space=space,
         )
 
     @cached_property
@@ -115,15 +117,16 @@ class TrainingMap:
 
     def near(self, rows: np.ndarray | slice, count: int) -> Found:
         meta, n_searched = self.meta.take(rows), count + self.map.n_spare
+        points = meta.points_in(self.map.space)
         if trees := self._trees_without_each_inner_fold:
             shape = len(meta.x), n_searched
             found = Found(np.zeros(shape, dtype=int), np.zeros(shape))
             for fold, (others, tree) in enumerate(trees):
                 own = meta.inner_fold == fold
-                among_others = query(tree, meta.points[own], n_searched)
+                among_others = query(tree, points[own], n_searched)
                 found.sales[own], found.km[own] = others[among_others.sales], among_others.km
         else:
-            found = query(self.map.tree, meta.points, n_searched)
+            found = query(self.map.tree, points, n_searched)
         found.km[self.meta.group[self.rows[found.sales]] == meta.group[:, None]] = np.inf
         return self.map.visible(meta, self.time[rows], found, count, HIDDEN_SHARE)
 

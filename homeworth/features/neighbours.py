@@ -24,6 +24,13 @@ from homeworth.sampling.rows import Metadata, Rows
 
 _SCATTER = "scatter of nearby premiums"
 _VALUE = "value by comparables"
+_BRIEF = [
+    "premium of nearest 3",
+    "premium of nearest 20",
+    "distance to nearest 3",
+    "premium by kriging",
+    "price by kriging",
+]
 
 
 class Weighting(Stored):
@@ -68,6 +75,8 @@ class Neighbours(FeatureStep):
     """
 
     helps_screen: ClassVar[bool] = False
+    # Its place among the training's spaces. Those after the first get only a few features.
+    rank: ClassVar[int] = 0
 
     map: SaleMap
     # Logs of prices are kept less this, so that 32 bits round them alike in any currency.
@@ -81,6 +90,7 @@ class Neighbours(FeatureStep):
     # The median distance between neighbours, which makes every weight free of units.
     usual_km: float
     weighting: Weighting = Weighting()
+    fills_unplaced: bool = True
 
     @model_validator(mode="after")
     def _one_entry_a_sale(self) -> Self:
@@ -91,9 +101,10 @@ class Neighbours(FeatureStep):
 
     @classmethod
     def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
-        sales, appraisal, meta = training.map, batch.appraisal, batch.rows.meta
-        if not (sales and appraisal):
+        appraisal, meta = batch.appraisal, batch.rows.meta
+        if not (training.map and appraisal and cls.rank < len(training.spaces)):
             return None
+        sales = training.map_of(training.spaces[cls.rank]) if cls.rank else training.map
         km = sales.near(slice(None, None, len(batch.rows) // 2_000 + 1), N_SURROUNDING).km
         km = km[np.isfinite(km) & (km > 0)]
         log_price = meta.deflated_log_price
@@ -106,13 +117,16 @@ class Neighbours(FeatureStep):
             feature_names=appraisal.names,
             dated=bool(np.isfinite(meta.day).any()),
             usual_km=float(np.median(km)) if len(km) else 1.0,
+            weighting=Weighting(rings=[3, 8, 20]) if cls.rank else Weighting(),
         )
         return step, step._with_features(batch, sales.near, sales.order)
 
     def transform(self, batch: Batch) -> Batch:
         meta = batch.rows.meta
         return self._with_features(
-            batch, lambda rows, count: self.map.near(meta.take(rows), count), map_order(meta.points)
+            batch,
+            lambda rows, count: self.map.near(meta.take(rows), count),
+            map_order(meta.points_in(self.map.space)),
         )
 
     @property
@@ -141,12 +155,35 @@ class Neighbours(FeatureStep):
         for rows in blocks(len(by_row)):
             by_column[:, rows] = by_row[rows].T
         columns = dict(zip(names, by_column, strict=True))
+        if self.fills_unplaced:
+            self._fill(columns, batch)
+        space = self.map.space
+        place = (
+            _diagonals(batch.rows)
+            if space == "map"
+            else {f"order of {space}": meta.points_in(space)[:, 0]}
+        )
+        if self.rank:
+            brief = {f"{name}, by {space}": columns[name] for name in _BRIEF}
+            return batch.with_columns(brief | place)
         return batch.with_columns(
-            columns | _diagonals(batch.rows),
+            columns | place,
             distance=np.exp(columns[f"distance to nearest {self.weighting.main_ring}"]),
             scatter=columns[_SCATTER],
             local_value=columns[_VALUE] + np.float64(self.centre),
         )
+
+    def _fill(self, columns: dict[str, np.ndarray], batch: Batch) -> None:
+        """A home with no neighbours gets what its areas and its features say."""
+        assert batch.appraisal
+        unplaced, value = np.isnan(columns[_VALUE]), batch.best_value
+        fills = {
+            ("value by", "price"): value - self.centre,
+            ("premium of", "premium by"): value - batch.appraisal.value,
+        }
+        for starts, fill in fills.items():
+            for name in (name for name in columns if name.startswith(starts)):
+                columns[name][unplaced] = fill[unplaced]
 
     def _neighbourhood(
         self, found: Found, value: np.ndarray, effects: np.ndarray
@@ -171,7 +208,7 @@ class Neighbours(FeatureStep):
 
     def _summary(self, around: _Neighbourhood, meta: Metadata) -> dict[str, np.ndarray]:
         columns = self._by_distance(around) | self._by_similarity(around)
-        columns |= self._by_kriging(around, meta.points)
+        columns |= self._by_kriging(around, meta)
         if self.dated:
             # Earlier sales only, since a home to price has no later ones.
             age = np.nan_to_num((meta.day[:, None] - self.map.time[around.sales]) / DAYS_PER_YEAR)
@@ -217,15 +254,18 @@ class Neighbours(FeatureStep):
             "price of comparables": _mean(around.log_price, weights**2),
         }
 
-    def _by_kriging(self, around: _Neighbourhood, points: np.ndarray) -> dict[str, np.ndarray]:
+    def _by_kriging(self, around: _Neighbourhood, meta: Metadata) -> dict[str, np.ndarray]:
+        points, days = meta.points_in(self.map.space), np.minimum(meta.day, self.map.time.max())
         near = np.s_[:, : self.weighting.kriging.n_sales]
         offsets = np.nan_to_num(self.map.points[around.sales[near]] - points[:, None])
         differences = [each[near] for each in around.differences] or [0 * around.km[near]]
+        years = (self.map.time[around.sales[near]] - days[:, None]) / DAYS_PER_YEAR
         weights = self.weighting.kriging.weights(
             offsets.astype(np.float32),
             np.stack(differences, axis=2),
             around.seen[near],
             reach=around.km[near].max(axis=1) + self._softening_km,
+            years=np.nan_to_num(years) if self.dated else None,
         )
 
         def kriged(values: np.ndarray, mean: np.ndarray) -> np.ndarray:
@@ -237,6 +277,14 @@ class Neighbours(FeatureStep):
             "value by kriging": around.value + premium,
             "price by kriging": kriged(around.log_price, _mean(around.log_price, around.closeness)),
         }
+
+
+class SecondNeighbours(Neighbours):
+    rank: ClassVar[int] = 1
+
+
+class ThirdNeighbours(Neighbours):
+    rank: ClassVar[int] = 2
 
 
 def _diagonals(rows: Rows) -> dict[str, np.ndarray]:

@@ -9,14 +9,18 @@ from homeworth.archive import Stored
 from homeworth.features import screen
 from homeworth.features.areas import AreaPremiums
 from homeworth.features.cross_fitting import InnerFolds
+from homeworth.features.descriptions import Descriptions
+from homeworth.features.earlier_sales import EarlierSales
 from homeworth.features.hedonic import Hedonic
 from homeworth.features.market import MarketIndex
-from homeworth.features.neighbours import Neighbours
+from homeworth.features.neighbours import Neighbours, SecondNeighbours, ThirdNeighbours
 from homeworth.features.ratios import Ratios
 from homeworth.features.sale_date import SaleDate
 from homeworth.features.screen import Screened
 from homeworth.features.step import Batch, FeatureStep, Training
+from homeworth.features.trends import LocalTrends
 from homeworth.params.sections import Features
+from homeworth.reading.published import PublishedIndex
 from homeworth.sampling.rows import Evidence, Rows
 
 # The keys name the steps in a model file.
@@ -25,8 +29,13 @@ STEPS: dict[str, type[FeatureStep]] = {
     "sale_date": SaleDate,
     "hedonic": Hedonic,
     "market": MarketIndex,
+    "trends": LocalTrends,
+    "descriptions": Descriptions,
     "areas": AreaPremiums,
     "neighbours": Neighbours,
+    "second_neighbours": SecondNeighbours,
+    "third_neighbours": ThirdNeighbours,
+    "earlier_sales": EarlierSales,
 }
 
 
@@ -45,7 +54,7 @@ class FeaturePipeline(Stored):
 
     @classmethod
     def fit_transform(
-        cls, rows: Rows, settings: Features, seed: int
+        cls, rows: Rows, settings: Features, seed: int, published: PublishedIndex | None = None
     ) -> tuple["FeaturePipeline", Rows]:
         inner_folds, rows = InnerFolds.fit_transform(rows, seed)
         screened = Screened.none()
@@ -53,14 +62,15 @@ class FeaturePipeline(Stored):
             training = Training(settings, seed, rows, is_screen=True)
             screened = screen.screen_sales(_fit_steps(rows, training)[1], training)
             rows = rows.take(~np.isin(rows.meta.row, screened.rows))
-        steps, batch = _fit_steps(rows, Training(settings, seed, rows))
-        return cls(inner_folds=inner_folds, screened=screened, steps=steps), batch.rows
+        steps, batch = _fit_steps(rows, Training(settings, seed, rows, published))
+        pipeline = cls(inner_folds=inner_folds, screened=screened, steps=steps)
+        return pipeline, _without_text(batch.rows)
 
     def transform(self, rows: Rows) -> tuple[Rows, Evidence]:
         batch = Batch(self.inner_folds.transform(rows), Evidence.none(len(rows)))
         for step in self.steps.values():
             batch = step.transform(batch)
-        return batch.rows, batch.evidence
+        return _without_text(batch.rows), batch.evidence
 
     @property
     def market(self) -> MarketIndex | None:
@@ -68,9 +78,24 @@ class FeaturePipeline(Stored):
         return step if isinstance(step, MarketIndex) else None
 
     @property
-    def uses_own_sales(self) -> bool:
+    def descriptions(self) -> Descriptions | None:
+        step = self.steps.get("descriptions")
+        return step if isinstance(step, Descriptions) else None
+
+    @property
+    def neighbours(self) -> Neighbours | None:
         step = self.steps.get("neighbours")
-        return isinstance(step, Neighbours) and step.map.own_sales
+        return step if isinstance(step, Neighbours) else None
+
+    @property
+    def uses_own_sales(self) -> bool:
+        return "earlier_sales" in self.steps or bool(
+            self.neighbours and self.neighbours.map.own_sales
+        )
+
+
+def _without_text(rows: Rows) -> Rows:
+    return rows.without(rows.named("text"))
 
 
 def _fit_steps(rows: Rows, training: Training) -> tuple[dict[str, FeatureStep], Batch]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from homeworth.features.step import Batch, FeatureStep, Training
-from homeworth.reading.dates import as_years
+from homeworth.reading.dates import DAYS_PER_YEAR, as_years
 
 
 class SaleDate(FeatureStep):
@@ -25,6 +25,7 @@ class SaleDate(FeatureStep):
     def transform(self, batch: Batch) -> Batch:
         """A home with no date is valued on the day of the latest sale."""
         days = np.nan_to_num(batch.rows.meta.day, nan=self.last)
+        batch = batch.with_columns({}, years_ahead=np.maximum(days - self.last, 0) / DAYS_PER_YEAR)
         return self._with_column(replace(batch, rows=batch.rows.with_meta(day=days)))
 
     def _with_column(self, batch: Batch) -> Batch:

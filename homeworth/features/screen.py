@@ -60,11 +60,7 @@ def _quick_residuals(batch: Batch, training: Training) -> np.ndarray:
 
     The estimate is its local value, plus the mean of what that leaves of the nearest sales' prices.
     """
-    assert batch.appraisal
-    local = batch.evidence.local_value
-    premiums = batch.rows.meta.deflated_log_price - np.where(
-        np.isnan(local), batch.appraisal.value, local
-    )
+    premiums = batch.rows.meta.deflated_log_price - batch.best_value
     if not training.map:
         return premiums
     mean_around, trusted = surroundings(batch.rows, training), premiums

@@ -9,9 +9,10 @@ import numpy as np
 from homeworth.archive import Stored
 from homeworth.features.nearby import TrainingMap
 from homeworth.params.sections import Features
+from homeworth.reading.published import PublishedIndex
 from homeworth.reading.text import match_name
 from homeworth.sampling.categories import Categories
-from homeworth.sampling.rows import Evidence, Rows
+from homeworth.sampling.rows import Evidence, Rows, Space
 
 # Fewer sales than this say nothing of a place or a trend.
 MIN_SALES = 10
@@ -26,7 +27,8 @@ class Appraisal:
     # What each of the main features adds to that value, (n, k), and their k names.
     effects: np.ndarray
     names: list[str]
-    # In training, what neither the features nor the surroundings explain of the log price. (n,)
+    # In training, what neither the features nor the surroundings explain of the log price. The
+    # market's movement is still in it. (n,)
     residual: np.ndarray | None = None
 
 
@@ -38,6 +40,13 @@ class Batch:
     evidence: Evidence
     appraisal: Appraisal | None = None
 
+    @property
+    def best_value(self) -> np.ndarray:
+        """The local value where there is one, and otherwise that of the home's own features."""
+        assert self.appraisal
+        local = self.evidence.local_value
+        return np.where(np.isnan(local), self.appraisal.value, local)
+
     def with_columns(self, columns: dict[str, np.ndarray], **evidence: np.ndarray) -> "Batch":
         rows = self.rows.with_columns(columns, "number")
         return replace(self, rows=rows, evidence=replace(self.evidence, **evidence))
@@ -46,17 +55,39 @@ class Batch:
 class Training:
     """The settings of one fold's fit, and what several steps need of its training rows."""
 
-    def __init__(self, settings: Features, seed: int, rows: Rows, is_screen: bool = False) -> None:
-        self.settings, self.seed, self._rows = settings, seed, rows
+    def __init__(
+        self,
+        settings: Features,
+        seed: int,
+        rows: Rows,
+        published: PublishedIndex | None = None,
+        is_screen: bool = False,
+    ) -> None:
+        self.settings, self.seed, self._rows, self.published = settings, seed, rows, published
         # Whether this is the quick fit that screens the sales for the real one.
         self.is_screen = is_screen
 
     @cached_property
+    def spaces(self) -> list[Space]:
+        """Where neighbours are looked for. The first is the one that says most."""
+        settings, meta = self.settings, self._rows.meta
+        wanted: dict[Space, bool] = {
+            "map": settings.neighbours,
+            "id": settings.id_order,
+            "address": settings.address_order,
+        }
+        return [
+            space
+            for space, is_on in wanted.items()
+            if is_on and np.isfinite(meta.points_in(space)[:, 0]).sum() >= MIN_SALES
+        ]
+
+    @cached_property
     def map(self) -> TrainingMap | None:
-        meta = self._rows.meta
-        if not self.settings.neighbours or np.isfinite(meta.x).sum() < MIN_SALES:
-            return None
-        return TrainingMap(meta, self.settings.own_sales, self.seed)
+        return self.map_of(self.spaces[0]) if self.spaces else None
+
+    def map_of(self, space: Space) -> TrainingMap:
+        return TrainingMap(self._rows.meta, space, self.settings.own_sales, self.seed)
 
     @cached_property
     def areas(self) -> dict[str, Categories]:

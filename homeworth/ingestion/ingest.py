@@ -17,11 +17,13 @@ from homeworth.ingestion.account import (
 from homeworth.ingestion.eligibility import Eligible, find_sales
 from homeworth.ingestion.leaks import refuse_leaks, scan_for_leaks
 from homeworth.ingestion.prices import refuse_other_units
+from homeworth.ingestion.published import check_index
 from homeworth.ingestion.splitting import assign, strata_of
 from homeworth.ingestion.suspects import Suspects
 from homeworth.params.sections import Data, Split
 from homeworth.reading.dates import day_text
 from homeworth.reading.inference import infer_schema
+from homeworth.reading.published import PublishedIndex
 from homeworth.reading.roles import Roles
 from homeworth.reading.schema import Schema
 from homeworth.reading.table import Table
@@ -30,6 +32,7 @@ from homeworth.reading.vocabulary import PRICE, SIZE
 from homeworth.sampling.assignment import TEST
 from homeworth.sampling.folds import FoldPlan, Sales, Splits
 from homeworth.sampling.identity import decide_identity, fingerprints, number_homes
+from homeworth.sampling.lines import fit_lines, positions_on
 from homeworth.sampling.strata import stratum_shares
 
 
@@ -42,14 +45,21 @@ class Ingested:
 
 
 def ingest(
-    table: Table, data: Data, split: Split, seed: int, decisions: Table | None = None
+    table: Table,
+    data: Data,
+    split: Split,
+    seed: int,
+    decisions: Table | None = None,
+    published: PublishedIndex | None = None,
 ) -> Ingested:
     """Type and split the sales, and stop if a column gives the price away."""
     roles = Roles.find(table, data)
-    ingested = type_and_split(
-        table, roles, find_sales(table, roles, data, decisions), data, split, seed
-    )
+    sales = find_sales(table, roles, data, decisions)
+    ingested = type_and_split(table, roles, sales, data, split, seed)
     train, account = ingested.splits.train, ingested.account
+    if published:
+        check_index(published, sales.days)
+    plan = ingested.splits.plan.model_copy(update={"published": published})
     scan = scan_for_leaks(Suspects.of(table, train), roles.trusted)
     refuse_leaks(scan)
     # The report says why an excluded column is excluded, if it leaks.
@@ -64,7 +74,11 @@ def ingest(
         "strong": scan.strong,
         "trusted": roles.trusted,
     }
-    return replace(ingested, account=account.model_copy(update=findings))
+    return Ingested(
+        replace(ingested.splits, plan=plan),
+        ingested.test_prices,
+        account.model_copy(update=findings),
+    )
 
 
 def type_and_split(
@@ -80,6 +94,8 @@ def type_and_split(
             refuse_other_units(table, name, typed.homes[name].to_numpy())
     homes = typed.homes.iloc[sales.rows]
     schema = schema.model_copy(update={"identity": decide_identity(schema, homes[~is_test])})
+    lines = fit_lines(schema, homes[~is_test], sales.prices[~is_test])
+    schema = schema.model_copy(update={"lines": lines})
     meta = pd.DataFrame(
         {
             "price": sales.prices,
@@ -88,6 +104,7 @@ def type_and_split(
             "home": number_homes(schema, homes),
             "fingerprint": fingerprints(schema, homes),
             "vouched": sales.vouched,
+            **positions_on(schema, homes),
         },
         index=homes.index,
     )
@@ -127,7 +144,7 @@ def type_and_split(
             unreadable_cells={name: len(rows) for name, rows in unreadable.items()},
         ),
     )
-    unused = [name for name in table.names if name not in (*homes, schema.target, *roles.text)]
+    unused = [name for name in table.names if name not in (*homes, schema.target)]
     account = Account(
         counts=counts,
         findings=sales.findings,

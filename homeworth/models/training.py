@@ -86,7 +86,7 @@ def train(
     final = folds[-1]
     ((member, fit),) = workers.run(best.candidate.fit, [(final.train,)], 1)
     if settings.metric == "rmse" and member.target.kind == "log":
-        factor, out_of_fold = _smeared(meta, out_of_fold, final.by_time)
+        factor, out_of_fold = _smeared(meta, out_of_fold, final.plan.by_time)
         member = member.with_smearing(factor)
     search = [
         SearchPoint(

@@ -18,6 +18,7 @@ LabelFill = Literal["constant", "most_frequent", "drop_column", "drop_rows", "le
 Encoding = Literal["auto", "one_hot", "ordinal", "target", "drop"]
 Cell = bool | int | float | str
 DECISIONS = "data/decisions.csv"
+INDEX = "data/index"
 
 
 class Seed(Section):
@@ -99,6 +100,7 @@ class Data(Spelling):
         "keep", "keep | drop: rows with one date and one rare price, but no id in common"
     )
     decisions: str = key(DECISIONS, "your own word on single sales: use, or leave out")
+    index: str = key(INDEX, "a published price index, if one is there: dates, and their levels")
 
 
 class Split(Section):
@@ -152,9 +154,14 @@ class Features(Section):
     auto_ratios: Whole = key(0, "also add this many ratios of columns that grow together")
     drop: list[Name] = key([], "columns to drop once the ratios are made")
     neighbours: bool = key(True, "learn from nearby and comparable sales; needs data.coordinates")
-    own_sales: bool = key(False, "let a home's own earlier sales (by id) be among its neighbours")
+    id_order: bool = key(False, "find neighbours in the order of the parcel numbers too")
+    address_order: bool = key(False, "find neighbours along the streets too; needs data.address")
+    own_sales: bool = key(False, "learn from a home's own earlier sales; needs data.date")
+    descriptions: bool = key(True, "learn from the words and phrases in data.text")
+    strike: list[Name] = key([], "words and phrases never to learn from")
     area_premiums: bool = key(True, "learn what each of data.areas adds")
     market_index: bool = key(True, "bring prices to one date, and estimates back; needs data.date")
+    local_trends: bool = key(True, "let areas and price tiers move against the whole market")
 
 
 class Order(Section):

@@ -73,8 +73,11 @@ def inline(value: Any) -> str:
     yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style, yaml.width, yaml.Representer = True, 1_000_000, _Quoting
     yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.dump([value], stream)
-    return stream.getvalue().strip()[1:-1]
+    # A scalar is written inside a list, since alone it would be followed by an end mark.
+    is_mapping = isinstance(value, dict)
+    yaml.dump(value if is_mapping else [value], stream)
+    text = stream.getvalue().strip()
+    return text if is_mapping else text[1:-1]
 
 
 class _Quoting(SafeRepresenter):

@@ -25,10 +25,10 @@ class Categorising:
     """The evidence on the features in `names`."""
 
     def __init__(self, train: Sales, names: list[str]) -> None:
-        sample = spread_sample(len(train), SAMPLE_ROWS)
-        self.schema, self.homes = train.schema, train.homes.iloc[sample]
+        self.sample = train.loc(train.homes.index[spread_sample(len(train), SAMPLE_ROWS)])
+        self.schema, self.homes = train.schema, self.sample.homes
         self.columns = [each for each in train.schema.features if each.name in names]
-        self.log_prices = np.log(train.prices[sample])
+        self.log_prices = np.log(self.sample.prices)
         self.points = train.schema.points(self.homes)
 
     @cached_property
@@ -76,7 +76,7 @@ class Categorising:
         trend = abs(values.rank().corr(pd.Series(self.log_prices, values.index).rank()))
         if n_values < 12 or trend > 0.35:
             return False
-        if self._has_map:
+        if self.has_map:
             return self._spread_within(name) < 0.4
         # For a quantity, values near each other do as well as equal ones.
         nearby = values.rank(method="dense") // max(n_values // 20, 2)
@@ -88,6 +88,9 @@ class Categorising:
         is_common = len(known) / n_values >= needed or hints_at(name, words.NUMBERED)
         return bool(is_common and own > 0.1 and own > 1.5 * smooth)
 
+    def premiums(self, area: str) -> np.ndarray:
+        return _means_of_others(pd.factorize(self.homes[area])[0], self.residuals)
+
     def why_no_area(self, name: str) -> str | None:
         """Nothing, unless the column's name is an area's."""
         if hints_at(name, words.KIND | words.MEASURE) or not hints_at(name, _PLACES):
@@ -97,13 +100,13 @@ class Categorising:
         if not isinstance(self.homes[name].dtype, pd.CategoricalDtype):
             is_code = not hints_at(name, words.SIZE) and self.homes[name].nunique() > 2
             return "its numbers seem to be amounts" if is_code else None
-        return "homes that share it are not near one another" if self._has_map else None
+        return "homes that share it are not near one another" if self.has_map else None
 
     def _is_area(self, name: str, n_values: int, wider: list[str]) -> bool:
         is_kind = hints_at(name, words.KIND)
         is_street = hints_at(name, words.STREET) and n_values >= MIN_UNNAMED_AREAS
         is_named = (hints_at(name, _PLACES) or is_street) and not is_kind
-        if self._has_map:
+        if self.has_map:
             return self._spread_within(name) < (0.9 if is_named else 0.5)
         if is_named or is_kind or n_values < MIN_UNNAMED_AREAS:
             return is_named
@@ -112,10 +115,10 @@ class Categorising:
             return False
         groups = pd.factorize(self.homes[name])[0]
         is_nested = any(_explained(groups, self._random_effects(each)) > 0.8 for each in wider)
-        return is_nested or _explained(groups, self._residuals) > MIN_EXPLAINED
+        return is_nested or _explained(groups, self.residuals) > MIN_EXPLAINED
 
     @cached_property
-    def _has_map(self) -> bool:
+    def has_map(self) -> bool:
         return bool(np.isfinite(self.points[:, 0]).mean() > 0.2)
 
     def _spread_within(self, name: str) -> float:
@@ -136,7 +139,7 @@ class Categorising:
         return np.random.default_rng(0).random(codes.max() + 1)[codes]
 
     @cached_property
-    def _residuals(self) -> np.ndarray:
+    def residuals(self) -> np.ndarray:
         """What a ridge model of the numbers and the date leaves of the log price."""
         columns = [
             each for each in self.columns if each.kind != "category" and each.name not in self.codes
@@ -150,8 +153,12 @@ class Categorising:
         return residuals.clip(*np.quantile(residuals, [0.01, 0.99]))
 
 
-def _explained(codes: np.ndarray, values: np.ndarray) -> float:
-    """The leave-one-out R² of the categories' means, each shrunk by one row of the overall mean."""
+def _means_of_others(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Leave-one-out means of centred values by category, each shrunk by one row of zero."""
     codes, values = codes + 1, values - values.mean()
-    others = (np.bincount(codes, values)[codes] - values) / np.bincount(codes)[codes]
-    return float(1 - (values - others).var() / (values.var() or np.inf))
+    return (np.bincount(codes, values)[codes] - values) / np.bincount(codes)[codes]
+
+
+def _explained(codes: np.ndarray, values: np.ndarray) -> float:
+    """The leave-one-out R² of the categories' means."""
+    return float(1 - (values - _means_of_others(codes, values)).var() / (values.var() or np.inf))

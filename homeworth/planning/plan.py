@@ -17,6 +17,7 @@ from homeworth.params.sections import Data, Split, Train
 from homeworth.params.writing import Draft, inline
 from homeworth.planning.areas import Categorising
 from homeworth.planning.keys import find_ids, is_text
+from homeworth.planning.orders import telling_orders
 from homeworth.planning.overview import overview
 from homeworth.planning.places import find_address, find_coordinates
 from homeworth.planning.portfolio import REMARKS, portfolio
@@ -104,6 +105,7 @@ def make_plan(
 
     ingested = _typed(plan, sales)
     train, account = ingested.splits.train, ingested.account
+    _choose_evidence(plan, train)
     shown = overview(columns, plan.roles, train, account.counts.columns.set_aside)
     plan.told[:0] = [*shown, "", *account.lines()]
     if "models" not in given:
@@ -169,7 +171,8 @@ def _find_sales(plan: Plan, decisions: Table | None) -> Eligible:
     pairs = pairs.groupby(["price", "day"]).head(2)
     # Only among nearby dates, since prices that rise with time are alike on one day anyway.
     ranks = pairs["day"].rank(method="dense").to_numpy()
-    ranks = ranks + np.random.default_rng(0).uniform(0, SHUFFLED_DATES, len(ranks))
+    reach = np.clip(ranks.max(initial=0) / 8, 2, SHUFFLED_DATES)
+    ranks = ranks + np.random.default_rng(0).uniform(0, reach, len(ranks))
     shuffled = np.sort(pairs["day"])[np.argsort(np.argsort(ranks))]
     by_chance = (rare_coincidences(pairs["price"].to_numpy(), shuffled) >= 0).sum()
     if not plan.is_open("data.bundles") or found <= 2 * by_chance + MIN_BUNDLED_ROWS:
@@ -273,6 +276,17 @@ def _find_categories(plan: Plan, train: Sales) -> None:
     for name in roles.features if plan.is_open("data.areas") else ():
         if name not in roles.areas and (why := evidence.why_no_area(name)):
             plan.told.append(f'"{name}" is not taken for an area: {why}.')
+
+
+def _choose_evidence(plan: Plan, train: Sales) -> None:
+    if train.schema.date:
+        plan.decide("features.own_sales", True)
+    if train.schema.lines:
+        for space in telling_orders(Categorising(train, plan.roles.features), train.schema.areas):
+            told = (
+                f"Homes that are near in the order of their {space} have like prices, so it counts."
+            )
+            plan.decide(f"features.{space}_order", True, told)
 
 
 def _offer_filters(plan: Plan, columns: dict[str, Profile]) -> None:

@@ -6,7 +6,7 @@ SMALL_ROWS = 5_000
 LARGE_ROWS = 60_000
 MANY_CELLS = 1_500_000
 REMARKS = {
-    "boosted": "boosted trees",
+    "boosted": "boosted trees, on the squared loss",
     "boosted_linear": "boosted trees on a linear model's residual",
     "kernel": "similar homes get similar prices",
     "kernel_linear": "similar homes get similar corrections to a linear model",
@@ -16,7 +16,10 @@ REMARKS = {
 
 
 def portfolio(rows: int, columns: int) -> dict[str, dict[str, Any]]:
-    """Unlike models make unlike errors, which a blend then cancels."""
+    """Unlike models make unlike errors, which a blend then cancels.
+
+    Their losses differ too, so that cross-validation decides how much each loss counts.
+    """
     small, large = rows < SMALL_ROWS, rows > LARGE_ROWS
     # Boosting's time goes with the cells, the made columns' included; larger steps hold it down.
     many_cells = rows * (columns + 25) > MANY_CELLS
@@ -34,13 +37,23 @@ def portfolio(rows: int, columns: int) -> dict[str, dict[str, Any]]:
         "n_estimators": 300 if large else 500 if many_cells else 1_000,
         "early_stopping_rounds": 20 if large else 50,
     }
-    kernel = {"kind": "kernel", "loss": "huber"}
     models: dict[str, dict[str, Any]] = {
-        "boosted": trees,
+        "boosted": trees | {"loss": "auto"},
         "boosted_linear": trees
         | {"max_depth": 4 if small else 7 if large else 6, "start": "linear", "target": "log"},
-        "kernel": kernel | {"length": 4 if small else 2, "alpha": 0.015 if small else 0.03},
-        "kernel_linear": kernel | {"start": "linear", "length": 1.4, "alpha": 0.1},
+        "kernel": {
+            "kind": "kernel",
+            "length": 4 if small else 2,
+            "alpha": 0.015 if small else 0.03,
+            "search": {"loss": ["huber", "squared"]},
+        },
+        "kernel_linear": {
+            "kind": "kernel",
+            "loss": "huber",
+            "start": "linear",
+            "length": 1.4,
+            "alpha": 0.1,
+        },
         "forest": {
             "kind": "random_forest",
             "n_estimators": 80,

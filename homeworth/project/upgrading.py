@@ -13,7 +13,7 @@ from homeworth.errors import HomeworthError
 from homeworth.files import write_text
 from homeworth.fingerprint import read_record, text_hash
 from homeworth.params.file import TOP_LEVEL, Params
-from homeworth.params.sections import DECISIONS, Data
+from homeworth.params.sections import Data
 from homeworth.params.writing import Draft, inline
 from homeworth.project.creation import SALES_FOLDER, TO_PRICE_FOLDER
 from homeworth.project.pipeline import RECORD, install_pipeline
@@ -64,8 +64,10 @@ def _upgraded_params(project: Path) -> str:
     params, lines = Params.read(path), path.read_text(encoding="utf-8").splitlines()
     data = params.values.get("data") or {}
     added: dict[str, Any] = {}
-    if "decisions" not in data:
-        added["decisions"] = DECISIONS
+    # dvc.yaml names these.
+    added |= {
+        name: Data.by_key()[name].default for name in ("decisions", "index") if name not in data
+    }
     if "areas" not in data:
         added["areas"] = _areas(project, params)
     if added and data:

@@ -63,6 +63,7 @@ def infer_schema(
         coordinates=coordinate_columns(table, roles.coordinates),
         units=data.coordinate_units,
         address=roles.address,
+        text=roles.text,
         features=[column for _, column in sorted(features.values(), key=lambda each: each[0])],
         areas=[name for name in roles.areas if name in features],
         separator=first_sheet.separator,

@@ -11,6 +11,7 @@ from homeworth.errors import HomeworthError, listed
 from homeworth.params.sections import DecimalMark, Units
 from homeworth.reading.dates import DateOrder, as_datetimes, as_days, as_years
 from homeworth.reading.numbers import NumberFormat
+from homeworth.reading.ordering import Line, Ordering
 from homeworth.reading.points import points_in_km, possible_places, read_points
 from homeworth.reading.table import Table
 from homeworth.reading.text import distinct_cells, read_categories
@@ -82,6 +83,9 @@ class Schema(Stored):
     coordinates: list[Column] = []
     units: Units = "degrees"
     address: list[str] = []
+    text: list[str] = []
+    # The orders of the ids and of the addresses, where they may say which homes are near.
+    lines: dict[Line, Ordering] = {}
     # In the order that models get them, which depends on neither their names nor their positions.
     features: list[Column] = []
     # The features that are places, from the widest to the narrowest.
@@ -108,7 +112,7 @@ class Schema(Stored):
     def sources(self) -> list[str]:
         """Every column of a table that is read."""
         typed = [name for column in self.columns for name in column.sources]
-        return list(dict.fromkeys([*self.ids, *self.address, *typed]))
+        return list(dict.fromkeys([*self.ids, *self.address, *self.text, *typed]))
 
     def read(self, table: Table) -> Typed:
         """Type a table whose columns have our names. It may lack the ids, address and date."""
@@ -116,6 +120,7 @@ class Schema(Stored):
         homes: dict[str, Any] = {
             name: id_texts(table, name) for name in (*self.ids, *self.address) if name in names
         }
+        homes |= {name: table.cells(name).astype("str").array for name in self.text}
         unreadable = {}
         for column in self.columns:
             if names.issuperset(column.sources):

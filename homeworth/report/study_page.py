@@ -19,6 +19,7 @@ from homeworth.valuation.model import Model
 MAX_IMPORTANT = 15
 MAIN_COLUMNS = 6
 WORST_MISSES = 10
+MAX_PHRASES = 20
 STATISTICS = {
     "median_ratio": ("Median ratio", "estimate over price, for the middle sale", 3),
     "cod": ("COD", "how far ratios scatter around their median, in %", 1),
@@ -72,6 +73,8 @@ def study_page(model: Model, evaluation: Evaluation, splits: Splits, account: Ac
         scatter=as_data_uri(scatter),
         error_map=as_data_uri(errors.error_map(schema, homes, ratios)) if has_places else None,
         market=as_data_uri(models.market_index(market)) if market else None,
+        forecast=market,
+        phrases=_strongest(model.phrases()),
         importance=importance.head(MAX_IMPORTANT).to_dict("records"),
         effects=[_effect(model, name) for name in main[:MAIN_COLUMNS]],
         shown_columns=[*schema.labels[:1], *([schema.date.name] if schema.date else []), *main[:3]],
@@ -85,6 +88,15 @@ def study_page(model: Model, evaluation: Evaluation, splits: Splits, account: Ac
             for at in worst
         ],
     )
+
+
+def _strongest(phrases: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    sides = {"Raises": phrases["effect"] > 0, "Lowers": phrases["effect"] < 0}
+    return {
+        side: phrases[own].head(MAX_PHRASES).to_dict("records")
+        for side, own in sides.items()
+        if own.any()
+    }
 
 
 def _by_grouping(table: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.archive import Stored
+from homeworth.reading.published import PublishedIndex
 from homeworth.reading.schema import Schema
 from homeworth.sampling.rows import Evidence, Rows
 
@@ -40,6 +41,28 @@ class Sales:
         return Sales(self.schema, self.homes.loc[rows], self.meta.loc[rows])
 
 
+class FoldPlan(Stored):
+    # One means a single validation set.
+    n_folds: int = 1
+    # Whether a fold trains only on the sales before it.
+    by_time: bool = False
+    # What every fold may know of prices past its last sale.
+    published: PublishedIndex | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """Of the folds of the cross-validation; FINAL is not among them."""
+        return [f"fold_{number}" for number in range(self.n_folds)]
+
+    def cut(self, name: str, train: Rows, test: Rows) -> "Fold":
+        if name == FINAL:
+            return Fold(FINAL, train, test, self)
+        number, fold = self.names.index(name), train.meta.fold
+        validates = fold == number if self.n_folds > 1 else fold >= 0
+        trains = fold < number if self.by_time else ~validates
+        return Fold(name, train.take(trains), train.take(validates), self)
+
+
 @dataclass(frozen=True)
 class Fold:
     """Rows to fit on, and rows to score the fit on.
@@ -51,30 +74,9 @@ class Fold:
     name: str
     train: Rows
     validation: Rows
+    plan: FoldPlan = FoldPlan()
     # Of the validation rows, once the features are made.
     evidence: Evidence | None = None
-    # Whether the validation rows are later than the training rows.
-    by_time: bool = False
-
-
-class FoldPlan(Stored):
-    # One means a single validation set.
-    n_folds: int
-    # Whether a fold trains only on the sales before it.
-    by_time: bool
-
-    @property
-    def names(self) -> list[str]:
-        """Of the folds of the cross-validation; FINAL is not among them."""
-        return [f"fold_{number}" for number in range(self.n_folds)]
-
-    def cut(self, name: str, train: Rows, test: Rows) -> Fold:
-        if name == FINAL:
-            return Fold(FINAL, train, test, by_time=self.by_time)
-        number, fold = self.names.index(name), train.meta.fold
-        validates = fold == number if self.n_folds > 1 else fold >= 0
-        trains = fold < number if self.by_time else ~validates
-        return Fold(name, train.take(trains), train.take(validates), by_time=self.by_time)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,8 @@ class HomeIndex:
     def ids(self) -> IdKeys:
         return IdKeys.of(*(self.homes[name] for name in self.schema.identity.ids))
 
-    def numbers_of(self, homes: pd.DataFrame) -> np.ndarray:
+    def sales_of(self, homes: pd.DataFrame) -> np.ndarray:
+        """For each row, the position of a sale of its home, or NO_MATCH."""
         identity, names = self.schema.identity, set(homes.columns)
         found, has_id = np.full(len(homes), NO_MATCH), np.zeros(len(homes), dtype=bool)
         if identity.ids and names.issuperset(identity.ids):
@@ -84,7 +85,7 @@ class HomeIndex:
         open_rows = np.flatnonzero((found == NO_MATCH) & ~has_id)
         if identity.place and names.issuperset(identity.place) and len(open_rows):
             found[open_rows] = self._at_its_place(homes.iloc[open_rows])
-        return np.append(self.numbers, NO_HOME)[found]
+        return found
 
     def _at_its_place(self, homes: pd.DataFrame) -> np.ndarray:
         """The only home at a row's place, if half its features agree: it may have been altered."""

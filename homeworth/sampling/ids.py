@@ -24,8 +24,8 @@ class IdKeys:
 
     pieces: pd.Series
     joined: pd.Series
-    # Whether they are padded to one length, so that a piece cannot take a digit from the next.
-    is_fixed_width: bool
+    # The share that are padded to the usual length, where no piece can take a digit from the next.
+    padded_share: float
 
     @classmethod
     def of(cls, *columns: pd.Series) -> Self:
@@ -38,13 +38,15 @@ class IdKeys:
         padded = text.str.replace(" ", "", regex=False)
         joined = padded.str.lstrip("0")
         widths = padded[joined != ""].str.len()
-        is_fixed_width = widths.nunique() == 1 and widths.min() >= MIN_PADDED_WIDTH
-        return cls(pieces.where(joined != ""), joined.where(joined != ""), is_fixed_width)
+        usual = widths[widths >= MIN_PADDED_WIDTH].value_counts().to_numpy().max(initial=0)
+        return cls(
+            pieces.where(joined != ""), joined.where(joined != ""), usual / max(len(widths), 1)
+        )
 
     @cached_property
     def joins_safely(self) -> bool:
         """False where the pieces matter, as they do between `1-23` and `12-3`."""
-        if self.is_fixed_width:
+        if self.padded_share == 1:
             return True
         cut = self.pieces.str.contains(" ", regex=False)
         forms = pd.DataFrame({"pieces": self.pieces[cut], "joined": self.joined[cut]})

@@ -12,16 +12,19 @@ from homeworth.reading.schema import Schema
 from homeworth.reading.text import unused_name
 from homeworth.sampling.assignment import ONLY_TRAINS
 from homeworth.sampling.identity import NO_HOME, fingerprints
+from homeworth.sampling.lines import positions_on
 
 # What a column is, which decides the steps and the models that take it. `impute` never fills a
 # place or a date, and a nullable number keeps its missing values to the end. Only trees get
 # auto_code, and only the other models get auto_one_hot.
 Tag = Literal[
-    "number", "nullable", "place", "date", "category", "area", "flag",
+    "number", "nullable", "place", "date", "category", "area", "flag", "text",
     "one_hot", "code", "target", "auto_code", "auto_one_hot",
 ]  # fmt: skip
 CATEGORICAL: tuple[Tag, ...] = ("category", "area")
 NO_INNER_FOLD = -1
+# Where neighbours are looked for.
+Space = Literal["map", "id", "address"]
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Metadata(RowArrays):
     # Rows that a split keeps together: repeats, one value of split.by, or a block of the map.
     group: np.ndarray
     home: np.ndarray
+    # The home whose earlier sales count. It is the row's own, except where reasons are sought.
+    history: np.ndarray
     fingerprint: np.ndarray
     # Whether the user has said to learn from the sale, whatever a screen makes of it.
     vouched: np.ndarray
@@ -61,6 +66,9 @@ class Metadata(RowArrays):
     x: np.ndarray
     y: np.ndarray
     z: np.ndarray
+    # Positions in the order of the ids, and of the addresses.
+    id_order: np.ndarray
+    address_order: np.ndarray
     price: np.ndarray
     # The log of the market index on the row's day.
     offset: np.ndarray
@@ -69,6 +77,12 @@ class Metadata(RowArrays):
     def points(self) -> np.ndarray:
         """Places in kilometres, (n, 3)."""
         return np.column_stack([self.x, self.y, self.z])
+
+    def points_in(self, space: Space) -> np.ndarray:
+        """Places on the map, or on a line; (n, 3)."""
+        if space == "map":
+            return self.points
+        return getattr(self, f"{space}_order")[:, None] * np.array([1.0, 0, 0])
 
     @property
     def deflated_log_price(self) -> np.ndarray:
@@ -88,6 +102,9 @@ class Evidence(RowArrays):
     novelty: np.ndarray
     # The log price that the home's features and its surroundings suggest.
     local_value: np.ndarray
+    # How far the row's day is past the last sale, and how much of that a published index covers.
+    years_ahead: np.ndarray
+    published_years: np.ndarray
 
     @classmethod
     def none(cls, n_rows: int) -> Self:
@@ -119,11 +136,15 @@ class Rows:
             else:
                 columns[name] = column.as_numbers(homes[name])
                 tags[name] = "date" if column.kind == "date" else "number"
+        for name in schema.text:
+            columns[name], tags[name] = homes[name].array, "text"
         n_rows = len(homes)
         missing = np.full(n_rows, np.nan)
         x, y, z = schema.points(homes).T
         if "fingerprint" not in known:
             known["fingerprint"] = fingerprints(schema, homes)
+        if "id_order" not in known:
+            known |= positions_on(schema, homes)
         unknown = {
             "fold": np.full(n_rows, ONLY_TRAINS),
             "group": np.full(n_rows, -1),
@@ -132,6 +153,7 @@ class Rows:
             "vouched": np.zeros(n_rows, dtype=bool),
         }
         meta = Metadata(
+            history=known.get("home", unknown["home"]),
             row=homes.index.to_numpy(),
             inner_fold=np.full(n_rows, NO_INNER_FOLD, dtype=np.int8),
             day=as_days(homes[schema.date.name]) if schema.date else missing,

@@ -146,8 +146,8 @@ def _with_layer(fold: Fold, path: Path, features: bool) -> Fold:
         fold.name,
         _overlaid(fold.train.take(_positions(fold.train, train[_META + "row"])), train, tags),
         _overlaid(fold.validation, validation, tags),
+        fold.plan,
         Evidence(**evidence) if evidence else fold.evidence,
-        fold.by_time,
     )
 
 

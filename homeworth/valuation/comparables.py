@@ -11,6 +11,7 @@ from homeworth.reading.text import unused_name
 from homeworth.sampling.identity import NO_HOME
 from homeworth.sampling.rows import Rows
 from homeworth.valuation.sales import KnownSales
+from homeworth.valuation.vicinity import Vicinity
 
 # Wide enough to hold similar homes, and still one part of a town.
 CANDIDATES = 300
@@ -22,7 +23,7 @@ MIN_CHANCE_TO_DIFFER = 0.02
 
 
 def find_comparables(
-    sales: KnownSales,
+    vicinity: Vicinity,
     home: Rows,
     weights: dict[str, float],
     price: Callable[[Rows], np.ndarray],
@@ -30,9 +31,10 @@ def find_comparables(
     own_sales: bool,
 ) -> pd.DataFrame:
     """`weights` says how much each column matters to the price."""
+    sales, place = vicinity.sales, home.meta.points_in(vicinity.space)
     candidates, km = np.flatnonzero(sales.is_market), np.full(sales.is_market.sum(), np.nan)
-    if sales.has_map and np.isfinite(home.meta.x[0]):
-        found = sales.nearest(home.meta.points, max(CANDIDATES, 2 * count))
+    if vicinity.exists and np.isfinite(place[0, 0]):
+        found = vicinity.nearest(place, max(CANDIDATES, 2 * count))
         candidates, km = found.sales[0], found.km[0]
     day = np.nan_to_num(home.meta.day[0], nan=sales.period[1] if sales.period else np.nan)
     cost = _dissimilarity(sales, candidates, home, weights)
@@ -46,11 +48,11 @@ def find_comparables(
     chosen = candidates[best[kept]]
     theirs, ours = price(rows.take(kept)), price(home)[0]
     prices = sales.prices[chosen]
-    table = sales.homes.iloc[chosen].reset_index(drop=True)
+    table = sales.homes.iloc[chosen].reset_index(drop=True).drop(columns=sales.columns.text)
     if sales.columns.date:
         del table[sales.columns.date.name]
     figures = {
-        "distance_km": km[best[kept]],
+        "distance_km": km[best[kept]] if vicinity.space == "map" else np.nan,
         "date": as_datetimes(sales.days[chosen]),
         "price": prices,
         # The model's own view of how the two homes and their dates differ.

@@ -2,35 +2,49 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from homeworth.features.earlier_sales import EarlierSales
+from homeworth.features.pipeline import FeaturePipeline
+from homeworth.reading.dates import day_text
 from homeworth.reading.text import unused_name
 from homeworth.sampling.folds import stacked
 from homeworth.sampling.rows import Rows
 from homeworth.valuation.sales import KnownSales
+from homeworth.writing.figures import figure_text
 
 TYPICAL = "typical home"
 # About how many altered homes are priced for one answer.
 BUDGET = 8_000
+MAX_PHRASES = 6
 
 
 @dataclass(frozen=True)
 class Explainer:
     sales: KnownSales
+    features: FeaturePipeline
     price: Callable[[Rows], np.ndarray]
 
-    @property
+    @cached_property
     def groups(self) -> dict[str, list[str]]:
-        """The user's columns, with the coordinates as one."""
+        """The user's columns, with the coordinates as one; and the home's earlier sales."""
         schema = self.sales.columns
-        groups = {column.name: [column.name] for column in schema.features}
-        location = (
-            {unused_name("location", groups): schema.coordinate_names} if schema.coordinates else {}
-        )
-        return location | groups
+        groups = {name: [name] for name in (*(each.name for each in schema.features), *schema.text)}
+        if schema.coordinates or self.features.neighbours:
+            groups = {self._location: schema.coordinate_names} | groups
+        return groups | ({self._history: []} if "earlier_sales" in self.features.steps else {})
+
+    @property
+    def _location(self) -> str:
+        return unused_name("location", self.sales.columns.sources)
+
+    @property
+    def _history(self) -> str:
+        return unused_name("earlier sales", self.sales.columns.sources)
 
     def reasons(self, home: pd.DataFrame, day: float) -> pd.DataFrame:
         """Shapley values of the log estimate, by antithetic permutation sampling.
@@ -40,7 +54,8 @@ class Explainer:
         """
         groups = self.groups
         walks = int(np.clip(BUDGET // (2 * len(groups) + 2), 8, 200))
-        rows = self._rows(stacked(home, self.sales.sample(walks)), day)
+        text_effects, phrases = self._read_descriptions(home)
+        rows = self._rows(stacked(home.assign(**text_effects), self.sales.sample(walks)), day)
         orders = np.random.default_rng(0).permuted(
             np.tile(np.arange(len(groups)), (walks, 1)), axis=1
         )
@@ -62,7 +77,12 @@ class Explainer:
         typical, estimate = self._knee * np.sinh(logs[:, 0].mean()), estimates[-1]
         # One rate orders effects on the log into amounts that add up to the estimate.
         rate = (estimate - typical) / effects.sum() if abs(effects.sum()) > 1e-9 else typical
-        values = [_shown(home.iloc[0], columns) for columns in groups.values()]
+        shown = {name: _shown(home.iloc[0], columns) for name, columns in groups.items()} | phrases
+        if not groups.get(self._location, True):
+            shown[self._location] = _shown(home.iloc[0], [*home.filter(self.sales.columns.labels)])
+        if self._history in groups:
+            shown[self._history] = self._last_sale(rows.take([0]))
+        values = list(shown.values())
         table = pd.DataFrame({"reason": list(groups), "value": values, "amount": rate * effects})
         table = table.sort_values("amount", key=np.abs, ascending=False, kind="stable")
         start = pd.DataFrame({"reason": [TYPICAL], "value": [""], "amount": [typical]})
@@ -117,8 +137,35 @@ class Explainer:
             for name, members in self.groups.items()
             for column in members
         }
-        placed_by = next(iter(sources.values())) if self.sales.columns.coordinates else otherwise
-        return replace(rows, columns=columns, meta=rows.meta.take(placed_by))
+        meta = rows.meta.take(sources.get(self._location, otherwise))
+        history = rows.meta.history[sources.get(self._history, otherwise)]
+        return replace(rows, columns=columns, meta=replace(meta, history=history))
+
+    def _read_descriptions(self, home: pd.DataFrame) -> tuple[dict[str, float], dict[str, str]]:
+        """By column: the effect of one home's description, and the phrases that make most of it."""
+        names, step = self.sales.columns.text, self.features.descriptions
+        effects, shown = dict.fromkeys(names, 0.0), dict.fromkeys(names, "")
+        inner_fold = self.features.inner_folds.transform(self._rows(home)).meta.inner_fold[0]
+        for each in step.wordings if step else ():
+            name = each.vocabulary.column
+            found = each.phrases_in(home[name].iloc[0], inner_fold)
+            effects[name] = float(found.sum())
+            strongest = found.head(MAX_PHRASES).items()
+            shown[name] = ", ".join(
+                f"{phrase} ({'+' if effect > 0 else '−'})" for phrase, effect in strongest
+            )
+        return effects, shown
+
+    def _last_sale(self, home: Rows) -> str:
+        step = self.features.steps["earlier_sales"]
+        assert isinstance(step, EarlierSales) and self.sales.period
+        last_day = np.nan_to_num(home.meta.day[0], nan=self.sales.period[1]) - step.min_days
+        is_own = (self.sales.home_numbers == home.meta.home[0]) & self.sales.is_market
+        earlier = np.flatnonzero(is_own & (self.sales.days < last_day))
+        if not len(earlier):
+            return "none"
+        at = earlier[self.sales.days[earlier].argmax()]
+        return f"{figure_text(self.sales.prices[at])} on {day_text(self.sales.days[at])}"
 
 
 def _shown(home: Any, columns: list[str]) -> str:

@@ -23,7 +23,7 @@ _WEIGHTING = {
     "distance_floor": 0.05,
     "dissimilarity_softening": 0.2,
     "later_sale_weight": 0.001,
-    "kriging": {"n_sales": 24, "nugget": 0.25, "similarity_share": 0.6},
+    "kriging": {"n_sales": 24, "nugget": 0.25, "similarity_share": 0.6, "time_share": 0.0},
 }
 
 
@@ -115,7 +115,11 @@ def _feature_steps(features: Json) -> Json:
         renamed = _renamed(
             neighbours, level="log_price", traits="effects", trait_names="feature_names"
         )
-        steps["neighbours"] = renamed | {"map": sale_map, "weighting": _WEIGHTING}
+        steps["neighbours"] = renamed | {
+            "map": sale_map,
+            "weighting": _WEIGHTING,
+            "fills_unplaced": False,
+        }
     return steps
 
 

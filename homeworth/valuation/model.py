@@ -32,6 +32,7 @@ from homeworth.valuation.migration import from_format_1
 from homeworth.valuation.notes import notes_on
 from homeworth.valuation.ranges import Estimated, Ranges, check_level
 from homeworth.valuation.sales import KnownSales
+from homeworth.valuation.vicinity import Vicinity
 from homeworth.writing.figures import figure_text
 
 FIGURES = ("estimate", "low", "high", "notes")
@@ -100,7 +101,7 @@ class Model(Stored):
             "cv": dict(self.about.cv),
             "level": self.ranges.level,
             "target": schema.target,
-            "columns": [column.name for column in schema.columns],
+            "columns": [*(column.name for column in schema.columns), *schema.text],
             "sales": len(self.sales.prices),
             "screened": int((~self.sales.is_market).sum()),
             "period": [day_text(day) for day in period] if period else None,
@@ -136,7 +137,7 @@ class Model(Stored):
         """For one home: the sales most near and alike, with prices adjusted to it and its date."""
         weights = dict(self._importance.itertuples(index=False))
         rows, own_sales = self._one_home(home, as_of)[1], self.preparation.features.uses_own_sales
-        return find_comparables(self.sales, rows, weights, self.estimates, count, own_sales)
+        return find_comparables(self._vicinity, rows, weights, self.estimates, count, own_sales)
 
     def importance(self) -> pd.DataFrame:
         """How far an estimate moves, as a share, when one column is taken from another sale."""
@@ -153,6 +154,15 @@ class Model(Stored):
         if path.is_dir() or (path.exists() and path.stat().st_size and not is_archive(path)):
             raise HomeworthError(f"{path} exists, and is not a model file. Choose another name.")
         super().save(path)
+
+    def phrases(self) -> pd.DataFrame:
+        """Every phrase that it learned from descriptions, with its effect, the strongest first."""
+        step = self.preparation.features.descriptions
+        return (
+            step.phrases()
+            if step
+            else pd.DataFrame(columns=["column", "phrase", "share", "effect"])
+        )
 
     def report(self, path: str | PathLike[str]) -> None:
         raise HomeworthError(
@@ -190,7 +200,7 @@ class Model(Stored):
             estimates, estimated = self._estimate(block)
             low, high = self.ranges.around(estimated, level, self.sales.years_past(block.meta.day))
             unreadable = {name: cells[piece] for name, cells in typed.unreadable.items()}
-            notes = pd.array(notes_on(block, unreadable, estimates, self.sales), dtype="str")
+            notes = pd.array(notes_on(block, unreadable, estimates, self._vicinity), dtype="str")
             figures = (estimates, np.minimum(low, estimates), high, notes)
             priced.append(pd.DataFrame(dict(zip(FIGURES, figures, strict=True))))
         return pd.concat(priced, ignore_index=True) if len(priced) > 1 else priced[0]
@@ -205,7 +215,13 @@ class Model(Stored):
 
     @property
     def _explainer(self) -> Explainer:
-        return Explainer(self.sales, self.estimates)
+        return Explainer(self.sales, self.preparation.features, self.estimates)
+
+    @cached_property
+    def _vicinity(self) -> Vicinity:
+        neighbours = self.preparation.features.neighbours
+        has_line = neighbours and not self.sales.columns.coordinates
+        return Vicinity(self.sales, neighbours.map.space if neighbours and has_line else "map")
 
     @cached_property
     def _importance(self) -> pd.DataFrame:
@@ -219,6 +235,7 @@ class Model(Stored):
             homes=rows,
             evidence=evidence,
             log_estimates=self.blend.logs(estimates),
+            day=prepared.meta.day,
             offset=prepared.meta.offset,
             disagreement=self.blend.disagreement(by_member),
         )

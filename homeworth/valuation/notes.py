@@ -10,6 +10,7 @@ from homeworth.reading.dates import DAYS_PER_YEAR
 from homeworth.sampling.categories import UNKNOWN
 from homeworth.sampling.rows import Rows
 from homeworth.valuation.sales import KnownSales
+from homeworth.valuation.vicinity import Vicinity
 
 # Within half a year of the sales, the market index is about as good as among them.
 WELL_PAST_DAYS = 183
@@ -18,12 +19,13 @@ ORDINARILY_MISSING = 0.4
 
 
 def notes_on(
-    rows: Rows, unreadable: dict[str, np.ndarray], estimates: np.ndarray, sales: KnownSales
+    rows: Rows, unreadable: dict[str, np.ndarray], estimates: np.ndarray, vicinity: Vicinity
 ) -> list[str]:
     notes: dict[int, list[str]] = defaultdict(list)
+    sales = vicinity.sales
     for row, note in (
         *_on_cells(rows, unreadable, sales),
-        *_on_place(rows, sales),
+        *_on_place(rows, vicinity),
         *_on_date(rows, unreadable, sales),
     ):
         notes[row].append(note)
@@ -62,17 +64,18 @@ def _on_cells(
                 )
 
 
-def _on_place(rows: Rows, sales: KnownSales) -> Iterator[tuple[int, str]]:
-    if sales.has_map:
-        km = sales.nearest(rows.meta.points, 1).km[:, 0]
-        for row in np.flatnonzero(km > sales.far_km).tolist():
-            known = np.isfinite(km[row])
-            yield (
-                row,
-                f"far from every sale: the nearest is {km[row]:,.1f} km away"
-                if known
-                else "the location is missing",
-            )
+def _on_place(rows: Rows, vicinity: Vicinity) -> Iterator[tuple[int, str]]:
+    if not vicinity.exists:
+        return
+    space = vicinity.space
+    distances = vicinity.nearest(rows.meta.points_in(space), 1).km[:, 0]
+    for row in np.flatnonzero(distances > vicinity.far).tolist():
+        if space != "map":
+            yield row, f"its {space} is missing or unlike any sale's, so it has no neighbours"
+        elif np.isfinite(distances[row]):
+            yield row, f"far from every sale: the nearest is {distances[row]:,.1f} km away"
+        else:
+            yield row, "the location is missing"
 
 
 def _on_date(

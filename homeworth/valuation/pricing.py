@@ -5,7 +5,7 @@ from pathlib import Path
 from homeworth.console import log
 from homeworth.params.sections import Spelling
 from homeworth.reading.table import Table
-from homeworth.sampling.identity import NO_HOME
+from homeworth.sampling.ids import NO_MATCH
 from homeworth.valuation.model import FIGURES, Model
 from homeworth.writing.tables import write_table
 
@@ -26,7 +26,7 @@ def price_file(
     table = read_homes(model, source, spelling)
     typed, labels = model.read(table, as_of)
     priced = model.labelled(model.value(typed, as_of, level), labels)
-    sold = (model.sales.index.numbers_of(typed.homes) != NO_HOME).sum()
+    sold = (model.sales.index.sales_of(typed.homes) != NO_MATCH).sum()
     noted = int((priced["notes"] != "").sum())
     if plain:
         priced = priced.drop(columns=list(FIGURES[1:])).rename(
@@ -36,7 +36,9 @@ def price_file(
     skipped = "".join(
         f" Skipped: {count:,} × {kind.replace('_', ' ')}." for kind, count in table.skipped.items()
     )
+    uses_own = model.preparation.features.uses_own_sales
+    own = "their earlier sales count" if uses_own else "were not handed their own prices"
     log.info(
         f"Priced {len(priced):,} rows into {destination}; {noted:,} of them have notes.{skipped}\n"
-        f"{sold:,} were recognised as homes that have sold, and were not handed their own prices."
+        f"{sold:,} were recognised as homes that have sold, and {own}."
     )

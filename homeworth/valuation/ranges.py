@@ -10,11 +10,11 @@ from pydantic import model_validator
 
 from homeworth.archive import Array, Stored, require
 from homeworth.errors import HomeworthError
+from homeworth.features.backtests import USUAL_ERROR
 from homeworth.features.market import MarketIndex
 from homeworth.libraries import import_xgboost
 from homeworth.models.boosting import BoostedTrees
 from homeworth.numerics.blocks import spread_sample
-from homeworth.reading.dates import DAYS_PER_YEAR
 from homeworth.sampling.categories import Categories
 from homeworth.sampling.rows import CATEGORICAL, Evidence, Rows
 
@@ -22,8 +22,6 @@ from homeworth.sampling.rows import CATEGORICAL, Evidence, Rows
 N_INNER_FOLDS = 3
 # The size of an error is a faint signal: more rows, columns or categories only add time.
 MAX_ROWS, MAX_FEATURES, MAX_CATEGORIES = 40_000, 30, 40
-# The deviation of a year's change in an ordinary housing market.
-MIN_YEARLY_DRIFT = 0.05
 # Distance, scatter, novelty and disagreement come first, and may only widen a range.
 _N_WIDENING = 4
 # In logs. It only keeps exp() finite.
@@ -37,7 +35,8 @@ class Estimated:
     homes: Rows
     evidence: Evidence
     log_estimates: np.ndarray
-    # The log of the market index.
+    # The day of valuation, and the log of the market index on it.
+    day: np.ndarray
     offset: np.ndarray
     disagreement: np.ndarray
 
@@ -49,6 +48,9 @@ class ScaleFeatures(Stored):
     categories: dict[str, Categories]
     # The mean log price, which 32 bits would round differently in each currency.
     centre: float = 0.0
+    # Whether the day and the years past the last sale are among them. Errors grow with those
+    # years, and they are larger in some markets, of which the latest is the best guide.
+    dated: bool = False
 
     @classmethod
     def fit(cls, homes: Rows, errors: np.ndarray) -> Self:
@@ -75,12 +77,13 @@ class ScaleFeatures(Stored):
         return cls(
             numbers=most_telling(homes.named("place", "number")),
             categories={name: seen[name] for name in most_telling(small)},
+            dated=bool(np.isfinite(homes.meta.day).any()),
             centre=np.log(homes.meta.price).mean(),
         )
 
     @property
     def width(self) -> int:
-        return _N_WIDENING + 2 + len(self.numbers) + len(self.categories)
+        return _N_WIDENING + 2 + 2 * self.dated + len(self.numbers) + len(self.categories)
 
     def transform(self, estimated: Estimated) -> np.ndarray:
         evidence, columns = estimated.evidence, estimated.homes.columns
@@ -88,6 +91,7 @@ class ScaleFeatures(Stored):
         features = [
             *(evidence.distance, evidence.scatter, evidence.novelty, estimated.disagreement),
             *(deflated - self.centre, deflated - evidence.local_value),
+            *((evidence.years_ahead, estimated.day) if self.dated else ()),
             *(columns[name] for name in self.numbers),
             *(each.codes(columns[name]) for name, each in self.categories.items()),
         ]
@@ -95,7 +99,7 @@ class ScaleFeatures(Stored):
 
 
 class Ranges(Stored):
-    """In logs, a side of a range is √((q · stretch · scale)² + (z · drift)² · years ahead).
+    """In logs, a side of a range is √((q · stretch · scale)² + (z · drift)²).
 
     q is the conformal quantile of `scores`, and z the normal quantile, at the level asked for.
     """
@@ -114,6 +118,10 @@ class Ranges(Stored):
     stretch_rate: float = 0.5
     # Past the last sale the market takes a random walk, which moves all homes at once.
     yearly_drift: float
+    # And its trend may be misjudged, by so much a year.
+    trend_drift: float = 0.0
+    # The share of that uncertainty which a published index, of a wider market, takes away.
+    published_share: float = 0.7
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -130,21 +138,29 @@ class Ranges(Stored):
         beyond = np.fmax(evidence.distance / self.max_distance, 1)
         beyond = beyond * np.fmax(evidence.novelty / self.max_novelty, 1)
         reach = conformal_quantile(self.scores, level) * (1 + self.stretch_rate * np.log(beyond))
-        drift = NormalDist().inv_cdf(0.5 + level / 2) * self.yearly_drift * np.sqrt(years_ahead)
+        drift = self.drift(evidence, level, years_ahead)
         below, above = (
             np.hypot(reach * np.exp(np.mean([scale.predict(x) for scale in side], axis=0)), drift)
             for side in (self.below, self.above)
         )
         return _ends(estimated.log_estimates, below, above)
 
+    def drift(self, evidence: Evidence, level: float, years_ahead: np.ndarray) -> np.ndarray:
+        years = years_ahead - self.published_share * np.nan_to_num(evidence.published_years)
+        variance = self.yearly_drift**2 * years + (self.trend_drift * years) ** 2
+        return NormalDist().inv_cdf(0.5 + level / 2) * np.sqrt(np.maximum(variance, 0))
+
 
 def fit_ranges(
     estimated: Estimated, market: MarketIndex | None, level: float, seed: int
 ) -> tuple[Ranges, np.ndarray, np.ndarray]:
     """Calibrate on out-of-fold estimates. Returns the ranges, and those rows' lows and highs."""
-    meta = estimated.homes.meta
+    meta, years_ahead = estimated.homes.meta, np.nan_to_num(estimated.evidence.years_ahead)
     errors = np.log(meta.price) - estimated.log_estimates
     check_level(level, len(errors))
+    if market and years_ahead.any():
+        errors = _without_the_markets_share(errors, meta.fold, years_ahead)
+    yearly_error = (market and market.yearly_error) or USUAL_ERROR
     features = ScaleFeatures.fit(estimated.homes, errors)
     x = features.transform(estimated)
     inner_fold = np.unique(meta.group, return_inverse=True)[1] % N_INNER_FOLDS
@@ -164,9 +180,23 @@ def fit_ranges(
         scores=scores[spread_sample(len(scores), 10_000)],
         max_distance=_nearly_largest(estimated.evidence.distance),
         max_novelty=_nearly_largest(estimated.evidence.novelty),
-        yearly_drift=_yearly_drift(market),
+        yearly_drift=yearly_error / np.sqrt(2),
+        trend_drift=yearly_error / np.sqrt(2),
     )
-    return ranges, *_ends(estimated.log_estimates, *(conformal_quantile(scores, level) * scales))
+    drift = ranges.drift(estimated.evidence, level, years_ahead) if market else 0
+    reach = np.hypot(conformal_quantile(scores, level) * scales, drift)
+    return ranges, *_ends(estimated.log_estimates, *reach)
+
+
+def _without_the_markets_share(
+    errors: np.ndarray, fold: np.ndarray, years: np.ndarray
+) -> np.ndarray:
+    """Later sales share the miss of the market's forecast, which the drift allows for by itself."""
+    periods = pd.Series(errors).groupby([fold, years // 0.5])
+    shared = periods.transform("median").to_numpy() - np.median(errors)
+    # The median of a few sales is mostly their own errors.
+    sizes = periods.transform("size").to_numpy()
+    return errors - shared * sizes / (sizes + 20)
 
 
 def check_level(level: float, n_scores: int) -> None:
@@ -222,11 +252,3 @@ def _fit_scale(x: np.ndarray, errors: np.ndarray, seed: int) -> BoostedTrees:
 def _nearly_largest(values: np.ndarray) -> float:
     known = values[np.isfinite(values)]
     return (float(np.quantile(known, 0.999)) if len(known) else 0) or 1.0
-
-
-def _yearly_drift(market: MarketIndex | None) -> float:
-    if market is None:
-        return MIN_YEARLY_DRIFT
-    days = market.days[market.days <= market.latest - DAYS_PER_YEAR]
-    changes = market.at(days + DAYS_PER_YEAR) - market.at(days)
-    return max(MIN_YEARLY_DRIFT, float(changes.std()) if len(days) else 0)

@@ -32,13 +32,13 @@ def refit(
         features.model_copy(update={"screen": False}),
         params.section(Encode),
     )
-    preparation, fold = prepare(Fold(FINAL, rows, rows.take(slice(0))), *steps, seed)
+    preparation, fold = prepare(Fold(FINAL, rows, rows.take(slice(0)), splits.plan), *steps, seed)
     settings = params.section(Train)
     jobs = [(Candidate.of(member, settings, seed), fold.train) for member in tested.members]
     batches = [[job] for job in jobs] if len(rows) > MAX_ROWS_SIDE_BY_SIDE else [jobs]
     fitted = [member for batch in batches for member in workers.run(_fit, batch, len(batch))]
     return Model(
-        sales=KnownSales.of(sales, screened),
+        sales=KnownSales.of(sales, preparation.features, screened),
         preparation=preparation,
         members=[
             new.with_smearing(old.target.smearing)

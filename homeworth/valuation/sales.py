@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
 from homeworth.archive import Array, Frame, Stored, require
-from homeworth.features.nearby import Found, point_tree, query
-from homeworth.numerics.blocks import spread_sample
+from homeworth.features.pipeline import FeaturePipeline
 from homeworth.reading.dates import DAYS_PER_YEAR, as_days
 from homeworth.reading.schema import Schema
 from homeworth.sampling.categories import Categories
 from homeworth.sampling.folds import Sales
-from homeworth.sampling.identity import HomeIndex
+from homeworth.sampling.identity import NO_HOME, HomeIndex
+from homeworth.sampling.ids import NO_MATCH
+from homeworth.sampling.lines import positions_on
 from homeworth.sampling.rows import Rows
 
 
@@ -36,10 +37,20 @@ class KnownSales(Stored):
         return self
 
     @classmethod
-    def of(cls, sales: Sales, screened: Sequence[int] | np.ndarray = ()) -> Self:
+    def of(
+        cls,
+        sales: Sales,
+        features: FeaturePipeline | None = None,
+        screened: Sequence[int] | np.ndarray = (),
+    ) -> Self:
+        """Of a description, only its effect on the price is kept."""
+        effects = pd.DataFrame(0.0, sales.homes.index, sales.schema.text)
+        if step := features and features.descriptions:
+            for each in step.wordings:
+                effects.loc[step.rows, each.vocabulary.column] = each.effects
         return cls(
             columns=sales.schema,
-            homes=sales.homes.reset_index(drop=True),
+            homes=sales.homes.assign(**effects).reset_index(drop=True),
             prices=sales.prices,
             home_numbers=sales.meta["home"].to_numpy(),
             is_market=~sales.homes.index.isin(screened),
@@ -47,7 +58,19 @@ class KnownSales(Stored):
 
     def rows_of(self, homes: pd.DataFrame) -> Rows:
         """Typed homes as rows to price, with those that have sold recognised."""
-        return Rows.of(self.columns, homes, home=self.index.numbers_of(homes))
+        sale = self.index.sales_of(homes)
+        home, positions = (
+            np.append(self.home_numbers, NO_HOME)[sale],
+            positions_on(self.columns, homes),
+        )
+        # A sold home lies where it did, though its id is now missing or of another system.
+        for name, known in self.positions.items() if self.columns.lines else ():
+            positions[name] = np.where(sale == NO_MATCH, positions[name], known[sale])
+        return Rows.of(self.columns, homes, home=home, **positions)
+
+    @cached_property
+    def positions(self) -> dict[str, np.ndarray]:
+        return positions_on(self.columns, self.homes)
 
     @cached_property
     def index(self) -> HomeIndex:
@@ -82,31 +105,6 @@ class KnownSales(Stored):
     @cached_property
     def missing_shares(self) -> dict[str, float]:
         return self.homes.isna().mean().to_dict()
-
-    @cached_property
-    def points(self) -> np.ndarray:
-        return self.columns.points(self.homes)
-
-    @cached_property
-    def _map(self) -> tuple[np.ndarray, Any]:
-        placed = np.flatnonzero(np.isfinite(self.points[:, 0]) & self.is_market)
-        return placed, point_tree(self.points[placed])
-
-    @property
-    def has_map(self) -> bool:
-        return bool(self.columns.coordinates) and len(self._map[0]) > 1
-
-    def nearest(self, points: np.ndarray, count: int) -> Found:
-        placed, tree = self._map
-        found = query(tree, points, min(count, len(placed)))
-        return Found(placed[found.sales], found.km)
-
-    @cached_property
-    def far_km(self) -> float:
-        """Twice as far as nearly every sale is from its tenth nearest."""
-        km = self.nearest(self.points[spread_sample(len(self.points), 2_000)], 11).km[:, -1]
-        km = km[np.isfinite(km)]
-        return max(2 * float(np.quantile(km, 0.99)) if len(km) else 0, 0.5)
 
     def sample(self, count: int) -> pd.DataFrame:
         """Sales spread evenly over the prices, in a fixed order that is not the prices'."""

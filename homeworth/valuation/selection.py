@@ -65,6 +65,7 @@ def select(
         homes=sales.loc(meta.row).rows(),
         evidence=evidence,
         log_estimates=winner.logs(winners),
+        day=meta.day,
         offset=meta.offset,
         disagreement=winner.disagreement(estimates),
     )
@@ -80,7 +81,7 @@ def select(
         leaderboard=leaderboard(metric, best, blend.weights, scored),
     )
     model = Model(
-        sales=KnownSales.of(sales, preparation.features.screened.rows),
+        sales=KnownSales.of(sales, preparation.features, preparation.features.screened.rows),
         preparation=preparation,
         members=[member(name) for name in winner.weights],
         blend=winner,

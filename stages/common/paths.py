@@ -6,7 +6,7 @@ PARAMS = Path("params.yaml")
 LIBRARY_RECORD = Path("homeworth.lock")
 CHECKED = Path("data/checked.txt")
 # The user's own folders, and the copy of them that DVC tracks.
-INPUTS = [Path("data/raw"), Path("data/to_price")]
+INPUTS = [Path("data/raw"), Path("data/to_price"), Path("data/index")]
 SAVED = Path("data/saved")
 SAVED_MARK = Path("data/saved.txt")
 
