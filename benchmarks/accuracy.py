@@ -19,7 +19,8 @@ from homeworth.scoring.metrics import error, interval_score
 
 HERE = Path(__file__).parent
 # Each part of the design, with the value that switches it off.
-PARTS = {"neighbours": False, "area_premiums": False, "market_index": False, "auto_ratios": 0}
+SWITCHES = "neighbours id_order address_order own_sales descriptions area_premiums market_index"
+PARTS = dict.fromkeys([*SWITCHES.split(), "local_trends", "screen"], False) | {"auto_ratios": 0}
 ABLATIONS = {f"without-{part}": part for part in PARTS}
 
 
@@ -98,6 +99,7 @@ def run(tool: str, task: Task, logs: Path, environments: Path) -> dict[str, obje
         "tool": tool,
         "metric": task.metric,
         "error": float(f"{error(task.metric, prices, priced['estimate'].to_numpy()):.5g}"),
+        "mdape": round(float((priced["estimate"] / prices - 1).abs().median()), 4),
         "seconds": round(cost.seconds, 1),
         "megabytes": round(cost.megabytes),
         **(range_figures(prices, priced) if tool == "homeworth" else {}),
@@ -116,19 +118,18 @@ def draw(results: pd.DataFrame, path: Path) -> None:
     from matplotlib.figure import Figure
 
     tables = results.groupby("table")
-    figure = Figure(figsize=(3.4 * len(tables), 3.6), layout="constrained")
+    n_rows = -(-len(tables) // 4)
+    figure = Figure(figsize=(13, 3.3 * n_rows), layout="constrained")
     tools = sorted(set(results["tool"]))
-    for axes, (table, rows) in zip(
-        figure.subplots(1, len(tables), squeeze=False)[0], tables, strict=True
-    ):
+    for axes, (table, rows) in zip(figure.subplots(n_rows, 4).flat, tables, strict=False):
         for tool, seconds, miss in zip(rows["tool"], rows["seconds"], rows["error"], strict=True):
             marker = "*" if tool == "homeworth" else "o"
             color = f"C{tools.index(tool)}"
             axes.plot(seconds, miss, marker, markersize=11, color=color, label=tool)
-        axes.set(title=table, xscale="log", xlabel="seconds", xlim=(0.7, 1200))
+        axes.set(title=table, xscale="log", xlabel="seconds", xlim=(0.7, 2_500))
         axes.set_ylabel(f"test {rows['metric'].iloc[0].upper()}")
         axes.grid(alpha=0.3)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=len(tools))
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(tools))
     figure.savefig(path, dpi=100)
 
 

@@ -10,19 +10,23 @@ from pathlib import Path
 from statistics import median
 from timeit import repeat
 
+import numpy as np
 import pandas as pd
 
 import homeworth
 from benchmarks.market import made_up_market
 from benchmarks.measure import PROGRAMS, Cost, edit_params, measure
+from benchmarks.town import made_up_descriptions
 from homeworth.files import read_json
 from homeworth.params.file import Params
 
 # Rows, extra columns and districts; fourteen extra columns make twenty-five in all.
 MARKETS = {
+    "300": (300, 14, 25),
     "10k": (10_000, 14, 25),
     "100k": (100_000, 14, 25),
     "1m": (1_000_000, 14, 25),
+    "1m-described": (1_000_000, 14, 25),
     "wide": (20_000, 489, 25),
     "many-labels": (20_000, 14, 50_176),
 }
@@ -31,6 +35,9 @@ MARKETS = {
 def measure_market(name: str, scratch: Path, log: Path) -> Iterator[tuple[str, Cost | float]]:
     rows, extra_columns, districts = MARKETS[name]
     market = made_up_market(rows, extra_columns=extra_columns, districts=districts)
+    if name.endswith("described"):
+        market["remarks"], effects = made_up_descriptions(rows, np.random.default_rng(1), 60)
+        market["price"] = (market["price"] * np.exp(effects)).round(-1)
     market.to_csv(scratch / "sales.csv", index=False)
     one = market.head(1).copy()
     one.to_csv(scratch / "one.csv", index=False)
