@@ -163,7 +163,10 @@ def fit_ranges(
     yearly_error = (market and market.yearly_error) or USUAL_ERROR
     features = ScaleFeatures.fit(estimated.homes, errors)
     x = features.transform(estimated)
-    inner_fold = np.unique(meta.group, return_inverse=True)[1] % N_INNER_FOLDS
+    # Errors are larger in some periods, so for later sales a scale is judged on another period.
+    is_later = np.median(years_ahead) > 0
+    together = meta.fold if is_later else np.unique(meta.group, return_inverse=True)[1]
+    inner_fold = together % N_INNER_FOLDS
     sides: list[list[BoostedTrees]] = [[], []]
     scales = np.empty((2, len(x)))
     for own in (inner_fold == number for number in range(N_INNER_FOLDS)):
