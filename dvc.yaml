@@ -19,7 +19,7 @@ stages:
 
   ingest:
     cmd: python -m stages.ingest
-    params: [seed, data, split]
+    params: [seed, data, split, train]
     deps: ["${data.path}", "${data.decisions}", "${data.index}", data/saved.txt,
            stages/ingest.py, stages/common, homeworth]
     outs: [data/ingested, data/account.zip, data/test_prices.parquet]
@@ -119,6 +119,7 @@ stages:
 
   report:
     cmd: python -m stages.report
+    params: [report]
     deps: [data/ingested, data/account.zip, data/evaluation.zip, models/tested.homeworth,
            stages/report.py, stages/common, homeworth]
     outs: [report.html]

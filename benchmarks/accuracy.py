@@ -129,7 +129,9 @@ def draw(results: pd.DataFrame, path: Path) -> None:
         axes.set(title=table, xscale="log", xlabel="seconds", xlim=(0.7, 2_500))
         axes.set_ylabel(f"test {rows['metric'].iloc[0].upper()}")
         axes.grid(alpha=0.3)
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(tools))
+    figure.legend(
+        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(tools)
+    )
     figure.savefig(path, dpi=100)
 
 

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from pydantic.fields import FieldInfo
+
 from homeworth.files import write_text
 from homeworth.models.registry import KINDS, estimator_type
-from homeworth.params.section import Section, allowed, entry_type
+from homeworth.params.section import Section, allowed, entry_type, holds_one
 from homeworth.params.sections import SECTIONS, Predict, Seed
 from homeworth.params.writing import inline
 
@@ -14,9 +16,9 @@ INTRODUCTION = """\
 
 Made from the code by `python -m docs.reference`.
 
-Every section must be present, since DVC looks for it; `{}` gives its defaults. Column names are
-always values, never keys, and match whatever their letter case, padding or underscores. Put dates
-in quotes, as DVC cannot read them bare.
+Every section but `roll` must be present, since DVC looks for it; `{}` gives its defaults. Column
+names are always values, never keys, and match whatever their letter case, padding or underscores.
+Put dates in quotes, as DVC cannot read them bare.
 """
 MODELS = """\
 ## models
@@ -29,14 +31,19 @@ the two, so after that edit run `dvc repro --force --single-item train@NAME`, th
 """
 
 
+def _takes(field: FieldInfo) -> str:
+    entry = entry_type(field)
+    return allowed(field) if not entry else "keys" if holds_one(field) else "a list"
+
+
 def table(section: type[Section]) -> str:
     lines, entries = ["| Key | Default | Takes | Meaning |", "| --- | --- | --- | --- |"], []
     for name, field in section.by_key().items():
         default = "required" if field.is_required() else f"`{inline(field.default)}`"
         entry = entry_type(field)
-        cells = [f"`{name}`", default, "a list" if entry else allowed(field), field.description]
+        cells = [f"`{name}`", default, _takes(field), field.description]
         lines.append("| " + " | ".join(str(cell).replace("|", "\\|") for cell in cells) + " |")
-        entries += [f"\nEach entry of `{name}`:\n\n{table(entry)}"] if entry else []
+        entries += [f"\nThe keys in `{name}`:\n\n{table(entry)}"] if entry else []
     return "\n".join(lines) + "\n" + "".join(entries)
 
 

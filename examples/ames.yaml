@@ -14,6 +14,7 @@ data:
   areas: []                     # categories that are places, from the widest to the narrowest
   address: []                   # one column, or the number and the street
   text: []                      # descriptions, and lists such as Pool; Garage
+  kind: []                      # what kind of home it is; comparable sales are of the same
   categories: [MS SubClass]     # numbers that are really categories, such as postcodes
   use:                          # all, or a list of the columns to learn from
     - Lot Area
@@ -80,12 +81,15 @@ train:
   metric: mae                   # rmse | mae | rmsle: what is tuned, blended and ranked by
   target: none                  # none | log | standard; auto: standard for rmse, else log
   refit: true                   # the model that ships also learns from the test sales
+  monotone: {up: [], down: []}  # columns whose rise never lowers (up) or raises (down) a value
 
 ranges:
   level: 0.9                    # the share of prices that should fall between low and high
 
 report:
-  by: Neighborhood              # a column to break the ratio study down by, such as a district
+  by: Neighborhood              # a column, or several, to break the ratio study down by
+  currency: ""                  # its sign or code, for the pages
+  labels: []                    # readable names for the pages: {column: …, label: …}
 
 models:                         # any names; `search: {setting: [values]}` tries a grid; their blend competes too
   tree:                         # too few leaves underfit, and too many overfit

@@ -14,6 +14,7 @@ data:
   areas: []                     # categories that are places, from the widest to the narrowest
   address: []                   # one column, or the number and the street
   text: []                      # descriptions, and lists such as Pool; Garage
+  kind: []                      # what kind of home it is; comparable sales are of the same
   categories: []                # numbers that are really categories, such as postcodes
   use: all                      # all, or a list of the columns to learn from
   exclude: [latitude, longitude]  # columns never to learn from
@@ -76,12 +77,15 @@ train:
   metric: rmse                  # rmse | mae | rmsle: what is tuned, blended and ranked by
   target: standard              # none | log | standard; auto: standard for rmse, else log
   refit: true                   # the model that ships also learns from the test sales
+  monotone: {up: [], down: []}  # columns whose rise never lowers (up) or raises (down) a value
 
 ranges:
   level: 0.9                    # the share of prices that should fall between low and high
 
 report:
-  by: null                      # a column to break the ratio study down by, such as a district
+  by: null                      # a column, or several, to break the ratio study down by
+  currency: ""                  # its sign or code, for the pages
+  labels: []                    # readable names for the pages: {column: …, label: …}
 
 models:                         # any names; `search: {setting: [values]}` tries a grid; their blend competes too
   closed_form:                  # the five one-hot columns stand in for an intercept

@@ -8,15 +8,21 @@ from typing import TYPE_CHECKING, Any
 from homeworth.errors import HomeworthError
 
 if TYPE_CHECKING:
+    from homeworth.evaluation.ratios import ratio_study
     from homeworth.fitting import fit
     from homeworth.regressor import HomeworthRegressor
     from homeworth.valuation.model import load
 
-__all__ = ["HomeworthError", "HomeworthRegressor", "fit", "load"]
+__all__ = ["HomeworthError", "HomeworthRegressor", "fit", "load", "ratio_study"]
 __version__ = "0.2.0"
 
 # Imported on first use, so that `homeworth --help` and each stage load only what they need.
-_MODULES = {"fit": "fitting", "HomeworthRegressor": "regressor", "load": "valuation.model"}
+_MODULES = {
+    "fit": "fitting",
+    "HomeworthRegressor": "regressor",
+    "load": "valuation.model",
+    "ratio_study": "evaluation.ratios",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -14,13 +14,15 @@ from homeworth.errors import HomeworthError
 from homeworth.evaluation.breakdown import check_report_columns
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_text
+from homeworth.ingestion.account import reason_text
 from homeworth.ingestion.decisions import read_decisions
 from homeworth.ingestion.ingest import Ingested, ingest
 from homeworth.ingestion.published import read_index
+from homeworth.ingestion.sources import Sources, read_parcel_files
 from homeworth.models.registry import model_entries
 from homeworth.params.file import Params
-from homeworth.params.sections import Data, Report, Split
-from homeworth.planning.plan import make_plan
+from homeworth.params.sections import Data, Report
+from homeworth.planning.planner import make_plan
 from homeworth.reading.table import Table
 from homeworth.study import run_study
 from homeworth.valuation.model import Model
@@ -44,7 +46,7 @@ class FittedModel(Model):
         """A sentence for each kind of row that was left out, and each column that leaked."""
         account = self._ingested.account
         rows = [
-            f"{count:,} rows were left out: {reason.replace('_', ' ')}."
+            f"{count:,} rows were left out: {reason_text(reason)}."
             for reason, count in account.counts.rows.left_out.items()
         ]
         return rows + [f'"{leak.column}" was excluded as a leak: {leak}.' for leak in account.leaks]
@@ -61,7 +63,8 @@ class FittedModel(Model):
         path = Path(path).expanduser()
         check_output(path, [], (".html", ".htm"))
         splits, account = self._ingested.splits, self._ingested.account
-        write_text(path, study_page(self._tested, self._evaluation, splits, account))
+        settings = Params(self.about.params or {}).section(Report)
+        write_text(path, study_page(self._tested, self._evaluation, splits, account, settings))
 
 
 def fit(
@@ -87,14 +90,18 @@ def fit(
     if not isinstance(sales, pd.DataFrame):
         given["data"]["path"] = str(sales)
     # Only a project has decisions, or a published index, by default.
-    decisions = read_decisions(given["data"]["decisions"]) if "decisions" in given["data"] else None
-    plan = make_plan(table, given, decisions=decisions)
+    data = Params.partly_given(given).section(Data)
+    sources = Sources(
+        table,
+        parcels=read_parcel_files(data),
+        decisions=read_decisions(data.decisions) if "decisions" in given["data"] else None,
+        published=read_index(data) if "index" in given["data"] else None,
+    )
+    plan = make_plan(sources, given)
     tell("\n".join(plan.told))
 
     settings = plan.params
-    data = settings.section(Data)
-    published = read_index(data) if "index" in given["data"] else None
-    ingested = ingest(table, data, settings.section(Split), settings.seed, decisions, published)
+    ingested = ingest(sources, settings)
     check_report_columns(settings.section(Report), ingested.splits.train, ingested.account)
     study = run_study(ingested, settings, tell)
     # A file without the timings is the same on every run.

@@ -7,23 +7,25 @@ from homeworth.files import write_text
 from homeworth.models.registry import model_entries
 from homeworth.params.file import Params
 from homeworth.params.sections import DECISIONS, Data
-from homeworth.project.inputs import DECISIONS_TEMPLATE, restore_inputs
+from homeworth.project.inputs import DECISIONS_TEMPLATE, input_folders, restore_inputs
+from homeworth.project.pipeline import check_pipeline
 from stages.common import paths
 from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
     params.check()
+    check_pipeline(paths.PIPELINE, params)
     names = [entry.name for entry in model_entries(params)]
     # DVC leaves a removed model's outputs, and a clone would then differ from this workspace.
     for folder in paths.TRAINED.glob("*"):
         if folder.name not in names:
             shutil.rmtree(folder)
 
-    decisions = Path(params.section(Data).decisions)
-    restore_inputs([*paths.INPUTS, decisions], paths.SAVED)
+    folders, decisions = input_folders(params.section(Data)), Path(params.section(Data).decisions)
+    restore_inputs([*folders, decisions], paths.SAVED)
     # DVC cannot depend on what is not there.
-    for folder in paths.INPUTS:
+    for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)
     if decisions == Path(DECISIONS) and not decisions.exists():
         write_text(decisions, DECISIONS_TEMPLATE)

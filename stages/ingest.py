@@ -1,31 +1,18 @@
 """Read, type and split the sales, and stop if a column gives the price away."""
 
-from pathlib import Path
-
 from homeworth.console import log
 from homeworth.files import write_parquet
-from homeworth.ingestion.decisions import read_decisions
 from homeworth.ingestion.ingest import ingest
-from homeworth.ingestion.published import read_index
+from homeworth.ingestion.sources import Sources
 from homeworth.params.file import Params
-from homeworth.params.sections import Data, Split
-from homeworth.reading.table import Table
+from homeworth.params.sections import Data
 from homeworth.sampling.storage import write_splits
 from stages.common import paths
 from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    data = params.section(Data)
-    table = Table.read(Path(data.path), data, wanted=[data.target])
-    ingested = ingest(
-        table,
-        data,
-        params.section(Split),
-        params.seed,
-        read_decisions(data.decisions),
-        read_index(data),
-    )
+    ingested = ingest(Sources.read(params.section(Data)), params)
     write_splits(paths.SPLITS, ingested.splits)
     write_parquet(paths.TEST_PRICES, ingested.test_prices.to_frame())
     ingested.account.save(paths.ACCOUNT)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -33,6 +34,23 @@ MARKET_COLUMNS = {
     "coordinates": ["latitude", "longitude"],
     "areas": ["district"],
 }
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "the pages were not tested: Chromium is not on PATH"
+        )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking"]
+        )
 
 
 @pytest.fixture(scope="session")

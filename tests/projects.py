@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 from contextlib import chdir
@@ -12,6 +13,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from homeworth.params.file import Params
+from tests.studies import ROOT
 
 STAGES = [
     "check",
@@ -98,3 +100,18 @@ class Project:
             )
             for each in found
         }
+
+
+def follow(page, folder, **edits):
+    """Run a page's `sh` blocks in order, as a reader would. `edits` make its models quicker."""
+    project, text = Project(folder), (ROOT / "docs" / page).read_text(encoding="utf-8")
+    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+        for line in block.replace("\\\n", " ").splitlines():
+            command = shlex.split(line, comments=True)
+            if command[0] == "cd":
+                project = Project(project.folder / command[1])
+                if edits:
+                    project.edit(**edits)
+            else:
+                project.run(*command)
+    return project

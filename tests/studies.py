@@ -9,8 +9,10 @@ import pandas as pd
 from homeworth.files import read_json
 from homeworth.ingestion.eligibility import find_sales
 from homeworth.ingestion.ingest import Ingested, ingest, type_and_split
+from homeworth.ingestion.parcels import join_parcels
+from homeworth.ingestion.sources import Sources, read_parcel_files
 from homeworth.params.file import Params
-from homeworth.params.sections import Data, Split
+from homeworth.params.sections import Data, Report
 from homeworth.reading.inference import infer_schema
 from homeworth.reading.roles import Roles
 from homeworth.reading.table import Table
@@ -57,7 +59,10 @@ class Run(Study):
         return ((rows["estimate"] - rows["price"]) ** 2).groupby(rows["fold"]).mean() ** 0.5
 
     def page(self):
-        return study_page(self.tested, self.evaluation, self.ingested.splits, self.ingested.account)
+        splits, account = self.ingested.splits, self.ingested.account
+        return study_page(
+            self.tested, self.evaluation, splits, account, self.params.section(Report)
+        )
 
     def written_to(self, folder):
         write_metrics(self.evaluation, self.ingested.account.counts, folder / "metrics")
@@ -91,7 +96,7 @@ def table_of(sales, data):
 def ingest_with(sales, params):
     params.check()
     data = params.section(Data)
-    return ingest(table_of(sales, data), data, params.section(Split), params.seed)
+    return ingest(Sources(table_of(sales, data), read_parcel_files(data)), params)
 
 
 def study_of(sales, **sections):
@@ -100,10 +105,11 @@ def study_of(sales, **sections):
 
 
 def ingested(sales, split=None, **settings):
-    data = Data.parse(settings, "data")
-    table = table_of(sales, data)
-    roles, split = Roles.find(table, data), Split.parse(split, "split")
-    return type_and_split(table, roles, find_sales(table, roles, data), data, split, seed=42)
+    params = params_with(data=settings, split=split)
+    data = params.section(Data)
+    joined = join_parcels(table_of(sales, data), [], data)
+    roles = Roles.find(joined.table, data)
+    return type_and_split(joined, roles, find_sales(joined, roles, data), params)
 
 
 def typed(table, **settings):

@@ -1,27 +1,13 @@
 import re
-import shlex
 
 import pytest
 
 from docs.reference import PAGE, reference
 from homeworth import limits
-from tests.projects import Project
+from tests.projects import follow
 from tests.studies import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def follow(page, folder):
-    """Run a page's `sh` blocks in order, as a reader would."""
-    project, text = Project(folder), (ROOT / "docs" / page).read_text(encoding="utf-8")
-    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
-        for line in block.replace("\\\n", " ").splitlines():
-            command = shlex.split(line, comments=True)
-            if command[0] == "cd":
-                project = Project(project.folder / command[1])
-            else:
-                project.run(*command)
-    return project
 
 
 def test_the_params_reference_matches_the_code():

@@ -6,7 +6,8 @@ import pytest
 
 import homeworth
 from benchmarks.town import made_up_town
-from homeworth.planning.plan import make_plan
+from homeworth.ingestion.sources import Sources
+from homeworth.planning.planner import make_plan
 from homeworth.reading.ordering import Ordering
 from homeworth.reading.table import Table
 from tests.studies import study_of
@@ -101,7 +102,7 @@ def test_an_id_that_is_no_parcel_number_adds_nothing(town, ids):
 
 def test_init_turns_on_the_evidence_that_the_file_has(town):
     def features(sales):
-        return make_plan(Table.of(sales), {"data": {"target": "price"}}).draft.values["features"]
+        return make_plan(Sources(Table.of(sales)), {}).draft.values["features"]
 
     assert features(town).items() >= {"id_order": True, "own_sales": True}.items()
     shuffled = dict(zip(town["parcel"].unique(), np.sort(town["parcel"].unique()), strict=True))

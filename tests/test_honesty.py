@@ -31,7 +31,7 @@ EVERY_FEATURE = {
     "data": MARKET_COLUMNS | {"address": ["address"], "text": ["remarks"]},
     "features": {"auto_ratios": 3, "id_order": True, "address_order": True, "own_sales": True},
     "encode": {"max_one_hot": 10},
-    "train": {"metric": "rmsle", "refit": False},
+    "train": {"metric": "rmsle", "refit": False, "monotone": {"up": ["rooms"]}},
 }
 
 

@@ -2,15 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from homeworth.ingestion.sources import Sources
 from homeworth.params.file import Params
-from homeworth.planning.plan import make_plan
+from homeworth.planning.planner import make_plan
 from homeworth.reading.table import Table
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, study_of
 
 
 def plan(sales, to_price=None):
-    return make_plan(Table.of(sales), {}, None if to_price is None else Table.of(to_price))
+    return make_plan(Sources(Table.of(sales)), {}, None if to_price is None else Table.of(to_price))
 
 
 def test_it_finds_the_ids_date_and_coordinates_and_splits_by_time(tmp_path, market):

@@ -1,15 +1,13 @@
 """Both pages in a real browser."""
 
-import os
 import re
-import shutil
 from contextlib import chdir
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from benchmarks.market import made_up_market
 from homeworth.cli.main import main
+from tests.browser import check_page, count_printed_pages
 from tests.conftest import MARKET_COLUMNS
 from tests.projects import run_stages
 from tests.studies import Outputs, params_with
@@ -18,21 +16,6 @@ pytestmark = pytest.mark.xdist_group("pages")
 SCRIPT = "<script>document.title='ran'</script>"
 COLUMN = f"{SCRIPT} 面积 $x$ مساحة"
 LABEL = "<img src=x onerror=alert(1)>" + "long" * 15
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "the pages were not tested: Chromium is not on PATH"
-        )
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking"]
-        )
 
 
 @pytest.fixture(scope="module")
@@ -50,24 +33,12 @@ def study(tmp_path_factory):
 
 @pytest.mark.parametrize("name", ["report.html", "home.html"])
 def test_a_page_is_offline_quiet_narrow_and_keeps_text_as_text(browser, study, name):
-    page, requests, problems = browser.new_page(viewport={"width": 390, "height": 800}), [], []
-    page.on("request", lambda request: requests.append(request.url))
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda problem: problems.append(problem))
-    address = (study.folder / name).as_uri()
-    page.goto(address)
-    assert [url for url in requests if not url.startswith("data:")] == [address]
-    assert problems == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert page.locator("script").count() == 0
-    assert COLUMN in page.inner_text("body") and LABEL in page.inner_text("body")
+    text = check_page(browser, study.folder / name)
+    assert COLUMN in text and LABEL in text
 
 
 def test_a_valuation_prints_on_one_page(browser, study):
-    page = browser.new_page()
-    page.goto((study.folder / "home.html").as_uri())
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1
+    assert count_printed_pages(browser, study.folder / "home.html") == 1
 
 
 def test_the_report_opens_with_the_test_figure_and_warns_of_an_asking_price(study):

@@ -3,6 +3,7 @@ import pytest
 from homeworth import HomeworthError
 from homeworth.models.registry import model_entries
 from homeworth.params.file import Params
+from homeworth.params.section import is_rare
 from homeworth.params.sections import SECTIONS
 from homeworth.params.writing import Draft
 from tests.studies import ROOT, params_with, study_of
@@ -95,11 +96,12 @@ def test_awkward_column_names_survive_being_written(tmp_path):
     [ROOT / "params.yaml", *sorted((ROOT / "examples").iterdir())],
     ids=lambda path: path.name,
 )
-def test_the_shipped_params_list_every_key(path):
+def test_the_shipped_params_list_every_key_but_a_reassessments(path):
     params = Params.read(path)
     params.check()
-    for name, section in SECTIONS.items():
-        assert params.values[name].keys() == section.by_key().keys()
+    for name in SECTIONS.keys() - {"roll"}:
+        usual = {key for key, field in SECTIONS[name].by_key().items() if not is_rare(field)}
+        assert params.values[name].keys() == usual
 
 
 def test_params_of_the_first_release_still_open():

@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn import metrics
 
 from homeworth.scoring.metrics import all_metrics, error, influences, interval_score, margin
-from homeworth.scoring.ratio_study import ratio_statistics, ratio_study, with_intervals
+from homeworth.scoring.ratio_study import ratio_statistics, study_by_group, with_intervals
 
 PRICES = np.array([100.0, 150, 180, 220, 260, 310, 400, 520, 700, 1000])
 ESTIMATES = np.array([118.0, 160, 171, 230, 249, 322, 380, 515, 630, 870])
@@ -76,7 +76,7 @@ def test_one_dropped_zero_is_trimmed_and_counted_and_the_untrimmed_figure_is_giv
     prices = random.uniform(100, 500, 100)
     estimates = prices * random.normal(1, 0.1, 100)
     slipped = np.where(np.arange(100) == 0, prices / 10, prices)
-    cod = ratio_study(slipped, estimates, {}, seed=0).set_index("statistic").loc["cod"]
+    cod = study_by_group(slipped, estimates, {}, seed=0).set_index("statistic").loc["cod"]
     assert (cod["sales"], cod["trimmed"]) == (99, 1)
     assert cod["value"] == pytest.approx(ratio_statistics(prices[1:], estimates[1:])["cod"])
     assert cod["untrimmed"] == pytest.approx(ratio_statistics(slipped, estimates)["cod"])

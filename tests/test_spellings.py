@@ -186,7 +186,7 @@ def test_an_archive_must_hold_one_table(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("a.dbf", b"\x03|\x01\x01" + bytes(40)), ("a.json", '[{"price": 1}]'), ("a.pdf", "%PDF-1.7")],
+    [("a.mdb", b"\x03|\x01\x01" + bytes(40)), ("a.json", '[{"price": 1}]'), ("a.pdf", "%PDF-1.7")],
 )
 def test_a_format_that_is_not_read_is_named(tmp_path, name, content):
     with pytest.raises(HomeworthError, match=f"is a {name[2:].upper()} file"):

@@ -13,7 +13,7 @@ params, read, written = set(), set(), set()
 
 class Recorded(dict):
     def get(self, name):
-        params.add(name)
+        params.update({name} & self.keys())
         return super().get(name)
 
     def __getitem__(self, name):

@@ -6,9 +6,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from homeworth.charts.canvas import BLUE, MAX_DOTS, ORANGE, compact_ticks, labelled_rows, panels
+from homeworth.charts.canvas import (
+    BLUE,
+    MAX_DOTS,
+    ORANGE,
+    compact_ticks,
+    labelled_rows,
+    panels,
+    shortened,
+)
 from homeworth.numerics.blocks import spread_sample
-from homeworth.reading.schema import Schema
 from homeworth.scoring.metrics import floored
 
 
@@ -72,41 +79,23 @@ def side_by_side(leaderboard: pd.DataFrame, metric: str) -> Figure:
     return figure
 
 
-def error_map(schema: Schema, homes: pd.DataFrame, ratios: np.ndarray) -> Figure:
-    first, second = schema.coordinate_names
-    across, up = (second, first) if schema.units == "degrees" else (first, second)
-    rows = np.flatnonzero(homes[first].notna())
-    rows = rows[spread_sample(len(rows), 2 * MAX_DOTS)]
-    x, y, misses = (
-        homes[across].to_numpy()[rows],
-        homes[up].to_numpy()[rows],
-        100 * (ratios[rows] - 1),
-    )
-    figure = Figure(figsize=(5.6, 5.2), layout="constrained")
-    axes, reach = figure.add_subplot(), np.quantile(np.abs(misses), 0.9) or 1
-    dots = axes.scatter(
-        x,
-        y,
-        c=misses,
-        s=7 if len(x) > 1_000 else 20,
-        cmap="coolwarm",
-        vmin=-reach,
-        vmax=reach,
-        linewidths=0,
-        rasterized=True,
-    )
-    for set_limits, values in ((axes.set_xlim, x), (axes.set_ylim, y)):
-        # A few wrongly placed sales must not shrink the rest to a speck.
-        low, high = np.quantile(values, [0.005, 0.995])
-        pad = 0.05 * (high - low) or 0.01
-        set_limits(low - pad, high + pad)
-    axes.set_aspect(
-        1 / max(np.cos(np.radians(np.median(y))), 0.1) if schema.units == "degrees" else 1
-    )
-    axes.set(xlabel=across, ylabel=up)
-    axes.ticklabel_format(useOffset=False, style="plain")
-    axes.locator_params(nbins=4)
-    figure.colorbar(dots, label="estimate above price, %", extend="both", shrink=0.7)
+def ratio_against_value(prices: np.ndarray, values: dict[str, np.ndarray]) -> Figure:
+    """Along the mean of the price and the value, since either alone would show a false tilt."""
+    figure, grid = panels(len(values), (4.4, 3.3))
+    ratios = {name: floored(each, prices) / prices for name, each in values.items()}
+    low, high = np.quantile(list(ratios.values()), [0.005, 0.995])
+    for axes, (name, own) in zip(grid, ratios.items(), strict=True):
+        worth = prices * (1 + own / np.median(own)) / 2
+        _dots(axes, worth, own.clip(low, high))
+        bands = pd.qcut(
+            worth, int(np.clip(len(worth) // 30, 2, 12)), labels=False, duplicates="drop"
+        )
+        medians = pd.DataFrame({"worth": worth, "ratio": own}).groupby(bands).median()
+        axes.plot(medians["worth"], medians["ratio"], color=ORANGE, linewidth=2)
+        axes.axhline(1, color="black", linewidth=0.6)
+        axes.set(title=shortened(name), xscale="log", xlabel="worth", ylabel="value over price")
+        axes.set_ylim(min(low, 0.9) - 0.03, max(high, 1.1) + 0.03)
+        compact_ticks(axes.xaxis, axes.yaxis)
     return figure
 
 

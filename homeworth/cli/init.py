@@ -4,18 +4,15 @@ import os
 import shlex
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from homeworth.cli.options import spelling_of
 from homeworth.console import log
 from homeworth.errors import HomeworthError
 from homeworth.params.file import Params
-from homeworth.params.sections import Data, Spelling
-from homeworth.project.creation import (
-    SALES_FOLDER,
-    TO_PRICE_FOLDER,
-    check_destination,
-    create_project,
-)
+from homeworth.params.sections import PARCELS, Data, Spelling
+from homeworth.project.creation import check_destination, create_project
+from homeworth.project.inputs import SALES_FOLDER, TO_PRICE_FOLDER
 from homeworth.project.pipeline import scaffold
 
 
@@ -37,8 +34,9 @@ def _quoted(path: str) -> str:
 
 
 def _from_example(options: Namespace) -> None:
-    for name in ("target", "to_price", "metric", "test_size", *Spelling.by_key()):
-        if getattr(options, name) is not None:
+    names = ("target", "id", "to_price", "parcels", "as_of", "prior", "metric", "test_size")
+    for name in (*names, *Spelling.by_key()):
+        if getattr(options, name) not in (None, []):
             raise HomeworthError(
                 f"--{name.replace('_', '-')} goes with --data, not with --example."
             )
@@ -50,28 +48,50 @@ def _from_example(options: Namespace) -> None:
 
 
 def _from_data(options: Namespace) -> None:
-    from homeworth.planning.plan import make_plan
+    from homeworth.ingestion.sources import Sources, read_parcel_files
+    from homeworth.planning.planner import make_plan
     from homeworth.reading.table import Table, files_at
 
     if options.target is None:
         raise HomeworthError("--data needs --target, the column that holds the price.")
     spelling = spelling_of(options)
     table = Table.read(options.data, spelling, wanted=[options.target])
-    data: dict[str, list[Path]] = {SALES_FOLDER: files_at(options.data)}
+    files: dict[str, list[Path]] = {SALES_FOLDER: files_at(options.data)}
     # The sheet is the one setting that says nothing of how another file is spelled.
     shared = spelling.model_copy(update={"sheet": None})
     to_price = Table.read(options.to_price, shared, table.names) if options.to_price else None
-    target = table.find(options.target, "--target")
-    given = {
-        "data": {"path": SALES_FOLDER, "target": target, **spelling.model_dump(exclude_none=True)},
+    data = {"path": SALES_FOLDER, "target": table.find(options.target, "--target")}
+    given: dict[str, Any] = {
+        "data": data | spelling.model_dump(exclude_none=True),
         "train": {} if options.metric is None else {"metric": options.metric},
         "split": {} if options.test_size is None else {"test_size": options.test_size},
     }
-    plan = make_plan(table, given, to_price)
+    if options.id:
+        given["data"]["id"] = [table.find(name, "--id") for name in options.id]
+    _add_reassessment(given, options)
+    originals = Data.parse(given["data"] | {"parcels": list(map(str, options.parcels))}, "data")
+    plan = make_plan(Sources(table, read_parcel_files(originals)), given, to_price)
+    if options.parcels:
+        files[PARCELS] = [file for path in options.parcels for file in files_at(path)]
     if options.to_price:
-        data[TO_PRICE_FOLDER] = files_at(options.to_price)
+        files[TO_PRICE_FOLDER] = files_at(options.to_price)
         entry = {"path": TO_PRICE_FOLDER, **shared.model_dump(exclude_none=True)}
         told = f"{options.to_price.name} is priced on every run, into data/predictions/homes.csv."
         plan.decide("predict.homes", entry, told)
-    create_project(options.folder, plan.draft.text(), data)
+    create_project(options.folder, plan.draft.text(), files)
     log.info("\n".join(plan.told))
+
+
+def _add_reassessment(given: dict[str, Any], options: Namespace) -> None:
+    from homeworth.reading.dates import day_text, read_day
+
+    if not options.parcels:
+        if options.as_of or options.prior:
+            raise HomeworthError("--as-of and --prior go with --parcels.")
+        return
+    names = [path.name for path in options.parcels]
+    if len({name.lower() for name in names}) < len(names):
+        raise HomeworthError("Two files of --parcels have one name. Rename one of them.")
+    given["data"]["parcels"] = [f"{PARCELS}/{name}" for name in names]
+    given["data"] |= {"prior": options.prior} if options.prior else {}
+    given["roll"] = {"as_of": day_text(read_day(options.as_of, "--as-of"))} if options.as_of else {}

@@ -3,6 +3,7 @@
 import argparse
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from homeworth import __version__
 from homeworth.console import set_up_process
@@ -56,11 +57,23 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SHARE",
         help="the share of sales held out for the test (default: 0.2)",
     )
+    _add_list(init, "--id", "COLUMN", "the home's id (default: found from the cells)")
+    group = init.add_argument_group("for a reassessment")
+    _add_list(
+        group, "--parcels", "FILE", "joined by the parcel id; the first is the roll", type=_path
+    )
+    group.add_argument(
+        "--as-of", metavar="DATE", help="the day of valuation (default: the last sale)"
+    )
+    group.add_argument("--prior", metavar="COLUMN", help="the value in force (default: looked for)")
     _add_spelling(init)
 
     command("upgrade", "refresh this project's dvc.yaml and stages/ after homeworth changed")
 
     predict = command("predict", "price every row of a file")
+    predict.add_argument(
+        "file", type=_path, metavar="FILE", help="the homes, with the columns that the model uses"
+    )
     _add_valuation(predict, "a .csv, .xlsx or .parquet file")
     predict.add_argument(
         "--plain",
@@ -70,20 +83,49 @@ def _parser() -> argparse.ArgumentParser:
 
     explain = command("explain", "write one home's valuation, with reasons and comparable sales")
     explain.add_argument(
-        "--row",
-        type=int,
-        required=True,
-        metavar="N",
-        help="the home; the first below the header is 1",
+        "file", type=_path, nargs="?", metavar="FILE", help="the homes (default: the roll)"
     )
-    _add_valuation(explain, "an .html file")
+    home = explain.add_mutually_exclusive_group(required=True)
+    home.add_argument("--row", type=int, metavar="N", help="the first below the header is 1")
+    _add_list(home, "--id", "ID", "the home's id; several make a folder of pages")
+    _add_valuation(explain, "an .html file, or a folder for several ids")
+
+    _add_ratios(command("ratios", "study anyone's values against any sales, with no model"))
     return parser
 
 
-def _add_valuation(command: argparse.ArgumentParser, output: str) -> None:
-    command.add_argument(
-        "file", type=_path, metavar="FILE", help="the homes, with the columns that the model uses"
+def _add_ratios(ratios: argparse.ArgumentParser) -> None:
+    ratios.add_argument("values", type=_path, metavar="VALUES", help="a file of ids and values")
+    ratios.add_argument("--value", required=True, metavar="COLUMN", help="the value, in VALUES")
+    ratios.add_argument(
+        "--sales", type=_path, required=True, metavar="FILE", help="it may be VALUES itself"
     )
+    ratios.add_argument("--target", required=True, metavar="COLUMN", help="the price, in the sales")
+    ratios.add_argument(
+        "--by",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="COLUMN",
+        help="columns of either file to break the study down by",
+    )
+    _add_list(ratios, "--id", "COLUMN", "the sales' parcel id (default: found from the cells)")
+    ratios.add_argument("--since", metavar="DATE", help="use only the sales from this day on")
+    ratios.add_argument("--until", metavar="DATE", help="use only the sales up to this day")
+    ratios.add_argument(
+        "-o", "--output", type=_path, required=True, metavar="OUT", help=".html, .xlsx or .csv"
+    )
+    _add_spelling(ratios)
+
+
+def _add_list(command: Any, option: str, metavar: str, purpose: str, **options: Any) -> None:
+    """An option that may be given several times."""
+    command.add_argument(
+        option, action="append", default=[], metavar=metavar, help=purpose, **options
+    )
+
+
+def _add_valuation(command: argparse.ArgumentParser, output: str) -> None:
     command.add_argument("-o", "--output", type=_path, required=True, metavar="OUT", help=output)
     command.add_argument(
         "--model",

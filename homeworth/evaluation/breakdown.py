@@ -21,8 +21,12 @@ SMALL_GROUPS = "(smaller groups and blanks)"
 
 def check_report_columns(settings: Report, train: Sales, account: Account) -> None:
     """The evaluation needs these only after all the training, which is late to learn of a slip."""
-    if settings.by:
-        find_column(settings.by, [*train.homes, *account.unused_columns], "report.by", "the table")
+    names = [*train.homes, *account.unused_columns]
+    for name in settings.groupings:
+        find_column(name, names, "report.by", "the table")
+    for number, each in enumerate(settings.labels):
+        known = [*names, train.schema.target]
+        find_column(each.column, known, f"report.labels[{number}].column", "the table")
 
 
 def ranked_groups(values: np.ndarray, count: int) -> pd.Categorical:

@@ -12,6 +12,7 @@ from homeworth.evaluation.breakdown import (
     named_groups,
     ranked_groups,
 )
+from homeworth.evaluation.ratios import with_price_tenths
 from homeworth.evaluation.review import review
 from homeworth.evaluation.verdict import failures
 from homeworth.ingestion.ingest import Ingested
@@ -20,12 +21,10 @@ from homeworth.params.sections import Metric, Report
 from homeworth.reading.schema import Typed
 from homeworth.sampling.folds import FINAL
 from homeworth.scoring.leaderboard import BLEND, Scored, leaderboard
-from homeworth.scoring.ratio_study import ratio_study
 from homeworth.valuation.model import Model
 from homeworth.valuation.refit import screened_sales
 from homeworth.valuation.selection import Selection
 
-PRICE_TENTH = "price tenth"
 ESTIMATE_FIFTH = "fifth of the estimate"
 
 
@@ -63,6 +62,8 @@ def evaluate(
         estimates = pd.DataFrame({each.name: each.test for each in results}, index=figures.index)
         if BLEND in selection.estimates:
             estimates[BLEND] = selection.blend.combine(estimates)
+        days = scored.rows().meta.day
+        estimates = estimates.apply(lambda each: model.corrected(each.to_numpy(), days))
         estimates[best] = figures["estimate"]
         test = Scored.of(scored.meta, estimates)
     else:
@@ -75,17 +76,15 @@ def evaluate(
         estimate=estimates[best], price=scored.prices, baseline=guesses
     )
     columns = scored.homes.join(ingested.account.unused_columns)
-    named = dict([named_groups(settings.by, columns)] if settings.by else [])
+    named = dict(named_groups(name, columns) for name in settings.groupings)
     areas = default_areas(scored.schema, columns) | named
     winners = sales["estimate"].to_numpy()
     board = leaderboard(selection.metric, best, selection.blend.weights, cv, test)
     seconds = {each.name: each.seconds for each in results}
     seconds[BLEND] = sum(seconds[name] for name in selection.blend.weights)
-    level, tenths = model.ranges.level, {PRICE_TENTH: ranked_groups(scored.prices, 10)}
+    level = model.ranges.level
     coverage = coverage_table(sales, {ESTIMATE_FIFTH: ranked_groups(winners, 5), **areas}, level)
-    study = ratio_study(scored.prices, winners, tenths | (named or areas), seed)
-    # Within a band of prices, these would only show that the band was cut by price.
-    study = study[(study["by"] != PRICE_TENTH) | ~study["statistic"].isin(["prd", "prb", "mki"])]
+    study = with_price_tenths(scored.prices, winners, named or areas, seed)
     test_sales = splits.test.with_prices(ingested.test_prices)
     return Evaluation(
         metric=selection.metric,

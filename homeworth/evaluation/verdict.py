@@ -48,7 +48,12 @@ def failures(
         ]
         found.append(f"The {level:.0%} ranges did not hold: they covered {_some(places)}.")
 
-    study = study[study["by"].isin(["all", *areas]) & (study["group"] != SMALL_GROUPS)]
+    return found + outside_the_standard(study[study["by"].isin(["all", *areas])])
+
+
+def outside_the_standard(study: pd.DataFrame) -> list[str]:
+    """A sentence for each statistic whose whole interval is outside its range, in any group."""
+    study, found = study[study["group"] != SMALL_GROUPS], []
     for name, (least, most) in IAAO_RANGES.items():
         lines = study[study["statistic"] == name]
         # A low COD is no failing of a model that is judged on sales which it never saw.

@@ -51,7 +51,8 @@ def _forecasts(level: PriceLevel) -> np.ndarray:
     span = level.times[-1] - MIN_YEARS
     step = max(STEP_YEARS, span / MAX_ORIGINS)
     smoothed, found = level.at(level.days), [np.zeros((4, 0))]
-    for n_known in np.unique(np.searchsorted(level.times, MIN_YEARS + np.arange(0, span, step))):
+    origins = np.searchsorted(level.times, MIN_YEARS + np.arange(0, span, step))
+    for n_known in np.unique(origins[origins > 0]):
         years = level.times - level.times[n_known - 1]
         later = np.flatnonzero((years >= 0.5) & (years <= HORIZON_YEARS))
         path = level.path(level.days[[n_known - 1, *later]], n_known)

@@ -73,7 +73,6 @@ class Descriptions(FeatureStep):
         rows, settings = batch.rows, training.settings
         if not (settings.descriptions and rows.named("text") and batch.appraisal):
             return None
-        assert batch.appraisal.residual is not None
         sample = np.zeros(len(rows), dtype=bool)
         sample[spread_sample(len(rows), MAX_ROWS)] = True
         fitted = [
@@ -83,7 +82,7 @@ class Descriptions(FeatureStep):
         ]
         if not fitted:
             return None
-        y = (batch.appraisal.residual - rows.meta.offset)[sample]
+        y = batch.residual[sample]
         limit, inner_fold = huber_delta(y, "huber"), rows.meta.inner_fold
         y = np.clip(y - np.median(y), -limit, limit)
         weights = _cross_fitted_ridge(hstack([x for _, x in fitted]).tocsr(), y, inner_fold[sample])

@@ -83,18 +83,27 @@ class Hedonic(FeatureStep):
 
     @classmethod
     def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
+        settings = training.settings
+        users = [
+            training.is_screen,
+            training.map,
+            training.has_index,
+            training.plan.monotone,
+            settings.own_sales,
+            settings.area_premiums and training.areas,
+            settings.descriptions and batch.rows.named("text"),
+        ]
+        return cls.fitted(batch, training) if any(users) else None
+
+    @classmethod
+    def fitted(cls, batch: Batch, training: Training) -> tuple[Self, Batch]:
         """Ridge regression on spatial differences, backfitted with the market index.
 
         With S the mean over each sale's surroundings, it fits (I − S) y ≈ (I − S) X β, where y is
         the deflated log price. The differences cancel location, which would bias β.
         """
-        has_areas = training.settings.area_premiums and training.areas
-        has_text = training.settings.descriptions and batch.rows.named("text")
-        is_needed = training.is_screen or training.settings.own_sales or has_text
-        if not (is_needed or training.map or training.has_index or has_areas):
-            return None
         meta, design = batch.rows.meta, DesignMatrix.fit(batch.rows)
-        x, log_price = design.transform(batch.rows), np.log(meta.price)
+        x, log_price = design.transform(batch.rows), meta.deflated_log_price
         mean_around = surroundings(batch.rows, training)
         centre = x.mean(axis=0, dtype=float)
         differences = x - centre.astype(np.float32)
@@ -125,7 +134,7 @@ class Hedonic(FeatureStep):
             intercept=float(mean - centre @ coefficients),
             main=np.argsort(-influence, kind="stable")[:N_MAIN_FEATURES].tolist(),
         )
-        return step, step._appraised(batch, x, value, residual + offset)
+        return step, step._appraised(batch, x, value, residual + offset + meta.offset)
 
     def transform(self, batch: Batch) -> Batch:
         x = self.design.transform(batch.rows)

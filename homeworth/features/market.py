@@ -41,9 +41,8 @@ class MarketIndex(FeatureStep):
     def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
         if not (training.has_index and batch.appraisal):
             return None
-        assert batch.appraisal.residual is not None
         meta = batch.rows.meta
-        level = PriceLevel.of(meta.day, _without_home_effects(meta, batch.appraisal.residual))
+        level = PriceLevel.of(meta.day, _without_home_effects(meta, batch.residual))
         latest = float(np.nanmax(meta.day))
         months = np.arange(
             -np.ceil(12 * (latest - level.first_day) / DAYS_PER_YEAR), 12 * YEARS_AHEAD + 1
@@ -56,7 +55,7 @@ class MarketIndex(FeatureStep):
 
         backtests, years = Backtests.of(level), 0.0
         logs = rest + np.where(is_ahead, carried_on(trend, backtests.carry), trend)
-        published = training.published
+        published = training.plan.published
         if published and published.days[0] <= latest < published.days[-1]:
             # Past its end, prices move as they would have without it.
             known = np.minimum(days, published.days[-1])
@@ -70,7 +69,9 @@ class MarketIndex(FeatureStep):
         days = batch.rows.meta.day
         years = np.clip((days - self.latest) / DAYS_PER_YEAR, 0, self.published_years)
         batch = batch.with_columns({}, published_years=years)
-        return replace(batch, rows=batch.rows.with_meta(offset=self.at(days)))
+        return replace(
+            batch, rows=batch.rows.with_meta(offset=batch.rows.meta.offset + self.at(days))
+        )
 
     def at(self, days: np.ndarray) -> np.ndarray:
         return np.interp(np.where(np.isnan(days), self.latest, days), self.days, self.logs)

@@ -13,6 +13,7 @@ from homeworth.features.descriptions import Descriptions
 from homeworth.features.earlier_sales import EarlierSales
 from homeworth.features.hedonic import Hedonic
 from homeworth.features.market import MarketIndex
+from homeworth.features.monotone import MonotoneEffects, MonotoneValues
 from homeworth.features.neighbours import Neighbours, SecondNeighbours, ThirdNeighbours
 from homeworth.features.ratios import Ratios
 from homeworth.features.sale_date import SaleDate
@@ -20,13 +21,14 @@ from homeworth.features.screen import Screened
 from homeworth.features.step import Batch, FeatureStep, Training
 from homeworth.features.trends import LocalTrends
 from homeworth.params.sections import Features
-from homeworth.reading.published import PublishedIndex
+from homeworth.sampling.folds import FoldPlan
 from homeworth.sampling.rows import Evidence, Rows
 
 # The keys name the steps in a model file.
 STEPS: dict[str, type[FeatureStep]] = {
     "ratios": Ratios,
     "sale_date": SaleDate,
+    "monotone": MonotoneEffects,
     "hedonic": Hedonic,
     "market": MarketIndex,
     "trends": LocalTrends,
@@ -36,6 +38,7 @@ STEPS: dict[str, type[FeatureStep]] = {
     "second_neighbours": SecondNeighbours,
     "third_neighbours": ThirdNeighbours,
     "earlier_sales": EarlierSales,
+    "monotone_values": MonotoneValues,
 }
 
 
@@ -54,15 +57,15 @@ class FeaturePipeline(Stored):
 
     @classmethod
     def fit_transform(
-        cls, rows: Rows, settings: Features, seed: int, published: PublishedIndex | None = None
+        cls, rows: Rows, settings: Features, seed: int, plan: FoldPlan
     ) -> tuple["FeaturePipeline", Rows]:
         inner_folds, rows = InnerFolds.fit_transform(rows, seed)
         screened = Screened.none()
         if settings.screen and len(rows) >= screen.MIN_SALES:
-            training = Training(settings, seed, rows, is_screen=True)
+            training = Training(settings, seed, rows, plan, is_screen=True)
             screened = screen.screen_sales(_fit_steps(rows, training)[1], training)
             rows = rows.take(~np.isin(rows.meta.row, screened.rows))
-        steps, batch = _fit_steps(rows, Training(settings, seed, rows, published))
+        steps, batch = _fit_steps(rows, Training(settings, seed, rows, plan))
         pipeline = cls(inner_folds=inner_folds, screened=screened, steps=steps)
         return pipeline, _without_text(batch.rows)
 
@@ -76,6 +79,9 @@ class FeaturePipeline(Stored):
     def market(self) -> MarketIndex | None:
         step = self.steps.get("market")
         return step if isinstance(step, MarketIndex) else None
+
+    def market_level(self, days: np.ndarray) -> np.ndarray:
+        return self.market.at(days) if self.market else np.zeros(len(days))
 
     @property
     def descriptions(self) -> Descriptions | None:

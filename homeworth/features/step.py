@@ -9,9 +9,9 @@ import numpy as np
 from homeworth.archive import Stored
 from homeworth.features.nearby import TrainingMap
 from homeworth.params.sections import Features
-from homeworth.reading.published import PublishedIndex
 from homeworth.reading.text import match_name
 from homeworth.sampling.categories import Categories
+from homeworth.sampling.folds import FoldPlan
 from homeworth.sampling.rows import Evidence, Rows, Space
 
 # Fewer sales than this say nothing of a place or a trend.
@@ -28,7 +28,7 @@ class Appraisal:
     effects: np.ndarray
     names: list[str]
     # In training, what neither the features nor the surroundings explain of the log price. The
-    # market's movement is still in it. (n,)
+    # rows' offset is still in it. (n,)
     residual: np.ndarray | None = None
 
 
@@ -39,6 +39,14 @@ class Batch:
     rows: Rows
     evidence: Evidence
     appraisal: Appraisal | None = None
+    # What the monotone columns add to the log price. It is part of the rows' offset. (n,)
+    monotone_effect: np.ndarray | None = None
+
+    @property
+    def residual(self) -> np.ndarray:
+        """In training, what the steps so far leave unexplained of the log price. (n,)"""
+        assert self.appraisal and self.appraisal.residual is not None
+        return self.appraisal.residual - self.rows.meta.offset
 
     @property
     def best_value(self) -> np.ndarray:
@@ -60,17 +68,17 @@ class Training:
         settings: Features,
         seed: int,
         rows: Rows,
-        published: PublishedIndex | None = None,
+        plan: FoldPlan,
         is_screen: bool = False,
     ) -> None:
-        self.settings, self.seed, self._rows, self.published = settings, seed, rows, published
+        self.settings, self.seed, self.rows, self.plan = settings, seed, rows, plan
         # Whether this is the quick fit that screens the sales for the real one.
         self.is_screen = is_screen
 
     @cached_property
     def spaces(self) -> list[Space]:
         """Where neighbours are looked for. The first is the one that says most."""
-        settings, meta = self.settings, self._rows.meta
+        settings, meta = self.settings, self.rows.meta
         wanted: dict[Space, bool] = {
             "map": settings.neighbours,
             "id": settings.id_order,
@@ -87,16 +95,16 @@ class Training:
         return self.map_of(self.spaces[0]) if self.spaces else None
 
     def map_of(self, space: Space) -> TrainingMap:
-        return TrainingMap(self._rows.meta, space, self.settings.own_sales, self.seed)
+        return TrainingMap(self.rows.meta, space, self.settings.own_sales, self.seed)
 
     @cached_property
     def areas(self) -> dict[str, Categories]:
-        dropped = [match_name(name, self._rows.tags) or name for name in self.settings.drop]
-        return area_columns(self._rows.without(dropped))
+        dropped = [match_name(name, self.rows.tags) or name for name in self.settings.drop]
+        return area_columns(self.rows.without(dropped))
 
     @property
     def has_index(self) -> bool:
-        return self.settings.market_index and np.isfinite(self._rows.meta.day).sum() >= MIN_SALES
+        return self.settings.market_index and np.isfinite(self.rows.meta.day).sum() >= MIN_SALES
 
 
 class FeatureStep(Stored):

@@ -75,7 +75,6 @@ class LocalTrends(FeatureStep):
         """Each grouping in turn explains what the wider ones left."""
         if not (training.settings.local_trends and training.has_index and batch.appraisal):
             return None
-        assert batch.appraisal.residual is not None
         meta, first, last = batch.rows.meta, *np.nanquantile(batch.rows.meta.day, [0.001, 1])
         n_periods = min(int((last - first) / DAYS_PER_YEAR / MIN_PERIOD_YEARS), MAX_PERIODS)
         if n_periods < 2:
@@ -83,7 +82,7 @@ class LocalTrends(FeatureStep):
         length = (last - first) / n_periods
         step = cls(days=first + length * (np.arange(n_periods) + 0.5), trends=[])
         period = np.clip(np.nan_to_num((meta.day - first) // length), 0, n_periods - 1).astype(int)
-        residuals, trends = batch.appraisal.residual - meta.offset, []
+        residuals, trends = batch.residual, []
         for grouping in _groupings(batch, training):
             codes = np.where(np.isnan(meta.day), UNKNOWN, grouping.codes(batch))
             shape = N_INNER_FOLDS + 1, len(grouping) + 1, n_periods

@@ -1,7 +1,15 @@
 """What became of every row and column of the user's table."""
 
+import re
+
 from homeworth.archive import Frame, Stored
 from homeworth.ingestion.leaks import Finding
+
+
+def reason_text(reason: str) -> str:
+    """Why rows were left out, in words."""
+    rule = re.fullmatch(r"keep\[\d+\] (.*)", reason, re.DOTALL)
+    return f"ruled out by {rule[1]}" if rule else reason.replace("_", " ")
 
 
 class RowCounts(Stored):
@@ -67,7 +75,7 @@ class Account(Stored):
         rows, columns = self.counts.rows, self.counts.columns
         lists = {
             "Rows left out": {
-                reason.replace("_", " "): f"{count:,}" for reason, count in rows.left_out.items()
+                reason_text(reason): f"{count:,}" for reason, count in rows.left_out.items()
             },
             "Columns set aside": columns.set_aside,
             "Unreadable cells, taken as missing": {

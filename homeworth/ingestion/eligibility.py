@@ -7,13 +7,15 @@ import pandas as pd
 
 from homeworth.errors import HomeworthError
 from homeworth.ingestion import market_rules
+from homeworth.ingestion.account import reason_text
 from homeworth.ingestion.decisions import LEAVE_OUT, USE, decide
 from homeworth.ingestion.filters import kept_by, read_days
+from homeworth.ingestion.parcels import Joined, built_after, lack_a_building
 from homeworth.ingestion.prices import read_prices, refuse_mixed_currencies
 from homeworth.ingestion.repeats import find_repeats
 from homeworth.params.sections import Data
 from homeworth.params.writing import inline
-from homeworth.reading.dates import as_datetimes, day_text
+from homeworth.reading.dates import as_datetimes, day_text, read_day
 from homeworth.reading.roles import Roles
 from homeworth.reading.schema import id_texts
 from homeworth.reading.table import Table
@@ -54,7 +56,14 @@ class _Sieve:
         return rows
 
 
-def find_sales(table: Table, roles: Roles, data: Data, decisions: Table | None = None) -> Eligible:
+def find_sales(
+    joined: Joined,
+    roles: Roles,
+    data: Data,
+    decisions: Table | None = None,
+    as_of: str | None = None,
+) -> Eligible:
+    table = joined.table
     prices, days = read_prices(table, roles.target), read_days(table, roles.date)
     labels = {
         unused_name(name, REVIEW_COLUMNS): id_texts(table, name)
@@ -68,10 +77,13 @@ def find_sales(table: Table, roles: Roles, data: Data, decisions: Table | None =
         found = {match_name(name, decisions.names): ours for ours, name in own.items()}
         names = {name: ours for name, ours in found.items() if name and ours not in decisions.names}
         decided = decide(decisions.renamed(names), ledger, list(labels))
-    sieve, findings = _Sieve(decided), []
+    sieve, findings = _Sieve(decided), list(joined.findings)
     kept = sieve.kept
 
-    sieve.drop("no_price", np.isnan(prices), even_vouched=True)
+    # First of all, so that later sales have no say in any other rule.
+    last_day = read_day(as_of, "roll.as_of") if as_of else np.inf
+    sieve.drop("after_the_valuation_date", np.floor(days) > last_day, even_vouched=True)
+    sieve.drop("no_price", np.isnan(prices[kept]), even_vouched=True)
     sieve.drop("zero_or_negative_price", prices[kept] <= 0, even_vouched=True)
     sieve.drop("decision", decided[kept] == LEAVE_OUT)
     for number, rule in enumerate(data.keep):
@@ -79,17 +91,18 @@ def find_sales(table: Table, roles: Roles, data: Data, decisions: Table | None =
             f"keep[{number}] {rule.column}",
             ~kept_by(table, rule, f"data.keep[{number}]", roles)[kept],
         )
-    if not kept.any():
-        counts = {reason: len(rows) for reason, rows in sieve.reasons.items()}
-        raise HomeworthError(f"No sale in {table.title} is left to learn from: {counts}.")
+    _refuse_nothing_left(sieve, table)
     refuse_mixed_currencies(table, np.flatnonzero(kept), roles.features)
 
     # Before the rules on prices, to which copies would make a rare price look customary.
     candidates = np.flatnonzero(kept)
     repeats = find_repeats(
-        table, roles, candidates, prices[kept], days[kept], data.bundles == "drop"
+        table, roles, candidates, prices[kept], days[kept], data.bundles == "drop", joined.key
     )
     sieve.drop("repeat", repeats.is_copy)
+    for reason, applies in _not_of_the_building(joined, roles, days).items():
+        sieve.drop(reason, applies[kept])
+    _refuse_nothing_left(sieve, table)
     findings += _drop_other_prices(sieve, prices, data, roles.target)
     sieve.drop("part_of_a_larger_sale", repeats.is_part[kept[candidates]])
     sieve.drop("bundle", repeats.is_bundle[kept[candidates]])
@@ -116,6 +129,23 @@ def find_sales(table: Table, roles: Roles, data: Data, decisions: Table | None =
         ),
         findings=findings,
     )
+
+
+def _refuse_nothing_left(sieve: _Sieve, table: Table) -> None:
+    if not sieve.kept.any():
+        counts = "; ".join(
+            f"{reason_text(reason)}: {len(rows):,}" for reason, rows in sieve.reasons.items()
+        )
+        raise HomeworthError(f"No sale in {table.title} is left to learn from ({counts}).")
+
+
+def _not_of_the_building(joined: Joined, roles: Roles, days: np.ndarray) -> dict[str, np.ndarray]:
+    """By reason, the rows that are no sale of a building that the table describes."""
+    return {
+        "no_parcel": joined.is_undescribed,
+        "no_building": lack_a_building(joined.table, roles.size),
+        "before_it_was_built": built_after(joined.table, roles.built, days),
+    }
 
 
 def _drop_other_prices(sieve: _Sieve, prices: np.ndarray, data: Data, target: str) -> list[str]:

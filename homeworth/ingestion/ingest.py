@@ -16,14 +16,16 @@ from homeworth.ingestion.account import (
 )
 from homeworth.ingestion.eligibility import Eligible, find_sales
 from homeworth.ingestion.leaks import refuse_leaks, scan_for_leaks
+from homeworth.ingestion.parcels import Joined, join_parcels
 from homeworth.ingestion.prices import refuse_other_units
 from homeworth.ingestion.published import check_index
+from homeworth.ingestion.sources import Sources
 from homeworth.ingestion.splitting import assign, strata_of
 from homeworth.ingestion.suspects import Suspects
-from homeworth.params.sections import Data, Split
+from homeworth.params.file import Params
+from homeworth.params.sections import Data, Monotone, Roll, Split, Train
 from homeworth.reading.dates import day_text
 from homeworth.reading.inference import infer_schema
-from homeworth.reading.published import PublishedIndex
 from homeworth.reading.roles import Roles
 from homeworth.reading.schema import Schema
 from homeworth.reading.table import Table
@@ -44,18 +46,13 @@ class Ingested:
     account: Account
 
 
-def ingest(
-    table: Table,
-    data: Data,
-    split: Split,
-    seed: int,
-    decisions: Table | None = None,
-    published: PublishedIndex | None = None,
-) -> Ingested:
+def ingest(sources: Sources, params: Params) -> Ingested:
     """Type and split the sales, and stop if a column gives the price away."""
-    roles = Roles.find(table, data)
-    sales = find_sales(table, roles, data, decisions)
-    ingested = type_and_split(table, roles, sales, data, split, seed)
+    data, published = params.section(Data), sources.published
+    joined = join_parcels(sources.sales, sources.parcels, data)
+    table, roles = joined.table, Roles.find(joined.table, data)
+    sales = find_sales(joined, roles, data, sources.decisions, params.section(Roll).as_of)
+    ingested = type_and_split(joined, roles, sales, params)
     train, account = ingested.splits.train, ingested.account
     if published:
         check_index(published, sales.days)
@@ -81,19 +78,21 @@ def ingest(
     )
 
 
-def type_and_split(
-    table: Table, roles: Roles, sales: Eligible, data: Data, split: Split, seed: int
-) -> Ingested:
+def type_and_split(joined: Joined, roles: Roles, sales: Eligible, params: Params) -> Ingested:
+    table, data, split = joined.table, params.section(Data), params.section(Split)
     strata = strata_of(table, sales, split)
-    assignment = assign(table, roles, sales, strata, data, split, seed)
+    assignment = assign(table, roles, sales, strata, data, split, params.seed)
     is_test = assignment.fold == TEST
     schema, set_aside = infer_schema(table, roles, data, sales.rows[~is_test])
+    directions = _directions(params.section(Train).monotone, schema, table)
+    schema = schema.model_copy(update={"monotone": directions})
     typed = schema.read(table)
     for name in (each.name for each in schema.features if each.kind == "number"):
         if hints_at(name, SIZE | PRICE):
             refuse_other_units(table, name, typed.homes[name].to_numpy())
     homes = typed.homes.iloc[sales.rows]
-    schema = schema.model_copy(update={"identity": decide_identity(schema, homes[~is_test])})
+    identity = decide_identity(schema, homes[~is_test], joined.key)
+    schema = schema.model_copy(update={"identity": identity})
     lines = fit_lines(schema, homes[~is_test], sales.prices[~is_test])
     schema = schema.model_copy(update={"lines": lines})
     meta = pd.DataFrame(
@@ -159,8 +158,24 @@ def type_and_split(
             index=homes.index,
         ),
     )
-    plan = FoldPlan(n_folds=assignment.n_folds, by_time=split.kind == "time")
+    plan = FoldPlan(
+        n_folds=assignment.n_folds, by_time=split.kind == "time", monotone=schema.monotone
+    )
     return Ingested(Splits(train, test, plan), meta["price"][is_test], account)
+
+
+def _directions(monotone: Monotone, schema: Schema, table: Table) -> dict[str, int]:
+    """A column that the model does not read moves no value, and so needs no direction."""
+    kinds = {each.name: each.kind for each in schema.features}
+    directions: dict[str, int] = {}
+    for key, direction in (("up", 1), ("down", -1)):
+        setting = f"train.monotone.{key}"
+        for name in (table.find(each, setting) for each in getattr(monotone, key)):
+            if directions.setdefault(name, direction) != direction:
+                raise HomeworthError(f'train.monotone lists "{name}" under both up and down.')
+            if name in schema.sources and kinds.get(name) not in ("number", "yes_no"):
+                raise HomeworthError(f'{setting} lists "{name}", which is no column of amounts.')
+    return {name: directions[name] for name in kinds if name in directions}
 
 
 def _own_categories(homes: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Finding the rows that are one sale: copies of it, and the parcels or buildings that it covers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,8 +47,12 @@ def find_repeats(
     prices: np.ndarray,
     days: np.ndarray,
     by_chance: bool,
+    parcel_id: Sequence[str] = (),
 ) -> Repeats:
-    """`by_chance` takes rows with one date and one rare price for one sale too."""
+    """`by_chance` takes rows with one date and one rare price for one sale too.
+
+    With a `parcel_id`, a sale of several parcels has no main row: each is valued on its own.
+    """
     ids = [
         id_numbers(id_texts(table, name)[rows])
         for name in roles.ids
@@ -73,6 +78,9 @@ def find_repeats(
         homes = rows[is_single if is_single.sum() >= 30 else ~is_copy]
         keys = [each[is_several] for each in (sale, *ids)]
         is_main, has_main = _main_rows(_sizes(table, roles, homes, rows[is_several]), keys)
+        if parcel_id:
+            parcels = id_numbers(*(id_texts(table, name)[rows[is_several]] for name in parcel_id))
+            has_main &= pd.Series(parcels).groupby(keys[0]).transform("nunique").to_numpy() == 1
         is_part[is_several], is_bundle[is_several] = has_main & ~is_main, ~has_main
     same_day = [_same_key(numbers, days) for numbers in ids if np.isfinite(days).any()]
     return Repeats(is_copy, is_part, is_bundle, connected_groups(alike, sale, *likely, *same_day))

@@ -52,6 +52,7 @@ class XGBoost(FlexibleEstimator):
 
     view: ClassVar[View] = "trees"
     allows_missing: ClassVar[bool] = True
+    can_be_constrained: ClassVar[bool] = True
 
     n_estimators: Count | None = key(
         None, "the most rounds; null: 100, or 2,000 with early stopping"
@@ -138,6 +139,7 @@ class XGBoost(FlexibleEstimator):
             # Samples then depend on the round alone, not on what the thread drew before.
             "seed_per_iteration": True,
             "n_jobs": task.threads,
+            **({"monotone_constraints": task.directions} if any(task.directions) else {}),
             **self.model_dump(exclude=_OWN_SETTINGS, exclude_none=True),
         }
 

@@ -31,6 +31,8 @@ class Task:
     eval_sets: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
     # A fit of the same settings that stopped at another round, to cut short or carry on.
     warm_start: Predictor | None = None
+    # For each feature: 1 if predictions must never fall as it rises, -1 if never rise, else 0.
+    directions: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Fit:
 class Estimator(Section):
     view: ClassVar[View] = "smooth"
     allows_missing: ClassVar[bool] = False
+    # Whether it honours `Task.directions`. Other kinds are not shown the monotone columns.
+    can_be_constrained: ClassVar[bool] = False
     # Whether its fit is plain data. Only such a model can win, or be part of the blend.
     is_storable: ClassVar[bool] = True
 

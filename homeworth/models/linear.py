@@ -73,6 +73,8 @@ class Start:
     def fit(cls, task: Task, estimator: FlexibleEstimator, loss: Loss) -> Self:
         scaler = SoftClipScaler.fit(task.x)
         scaled = scaler.transform(task.x, np.float32)
+        # A ridge model cannot be constrained, so it must do without such features.
+        scaled[:, np.flatnonzero(task.directions)] = 0
         ridge = fit_ridge(scaled, task.y, None, loss).model_copy(update={"scaler": scaler})
         residuals = task.y - ridge.predict_scaled(scaled)
         if estimator.start == "linear":

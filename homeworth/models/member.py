@@ -23,6 +23,7 @@ VIEWS: dict[View, list[Tag]] = {
     "trees": [*_FOR_ALL, "auto_code"],
     "smooth": [*_FOR_ALL, "auto_one_hot"],
 }
+_DIRECTIONS: dict[Tag, int] = {"up": 1, "down": -1}
 
 
 class Member(Stored):
@@ -88,7 +89,9 @@ class Candidate:
         warm_start: Predictor | None = None,
     ) -> tuple[Member, Fit]:
         estimator, metric = self.estimator, self.train.metric
-        columns = rows.named(*VIEWS[estimator.view])
+        columns = rows.named(
+            *VIEWS[estimator.view], *(_DIRECTIONS if estimator.can_be_constrained else ())
+        )
         if not columns:
             raise HomeworthError(f"models.{self.name} has no column to learn from.")
         needs_fills = rows.named("nullable") and not estimator.allows_missing
@@ -105,6 +108,7 @@ class Candidate:
                 (_matrix(each, columns, fills), target.transform(each.meta)) for each in eval_sets
             ],
             warm_start=warm_start,
+            directions=tuple(_DIRECTIONS.get(rows.tags[name], 0) for name in columns),
         )
         with _naming(self.name):
             fit = estimator.fit(task)

@@ -14,6 +14,8 @@ from homeworth.params.sections import SECTIONS, Data, Predict, Seed
 
 S = TypeVar("S", bound=Section)
 TOP_LEVEL = ["seed", *SECTIONS, "models", "predict"]
+# Only a reassessment has a roll.
+REQUIRED = [name for name in TOP_LEVEL if name != "roll"]
 
 
 class Params:
@@ -34,7 +36,7 @@ class Params:
     @classmethod
     def partly_given(cls, values: dict[str, Any]) -> "Params":
         """Sections that are not given get their defaults."""
-        return cls({name: {} for name in TOP_LEVEL} | {"seed": Seed().seed} | values)
+        return cls({name: {} for name in REQUIRED} | {"seed": Seed().seed} | values)
 
     def with_defaults(self, without: Collection[str] = ()) -> dict[str, Any]:
         """Every key with its value, in the shape of params.yaml."""
@@ -44,7 +46,8 @@ class Params:
                 return self.section(SECTIONS[name]).model_dump(by_alias=True)
             return deepcopy(self.values[name])
 
-        return {name: values_of(name) for name in TOP_LEVEL if name not in without}
+        names = (name for name in TOP_LEVEL if name in REQUIRED or name in self.values)
+        return {name: values_of(name) for name in names if name not in without}
 
     def section(self, kind: type[S]) -> S:
         name = kind.__name__.lower()
@@ -73,7 +76,7 @@ class Params:
         for name in self.values:
             if name not in TOP_LEVEL:
                 raise HomeworthError(f"{name} is not a known key. {did_you_mean(name, TOP_LEVEL)}")
-        for name in TOP_LEVEL:
+        for name in REQUIRED:
             if name not in self.values:
                 raise HomeworthError(
                     f"params.yaml has no `{name}`. Write `{name}: {{}}` for the defaults, "

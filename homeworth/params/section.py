@@ -37,6 +37,15 @@ def key(default: Any, comment: str, **options: Any) -> Any:
     return Field(default, description=comment, **options)
 
 
+def rare_key(default: Any, comment: str) -> Any:
+    """A key that params.yaml shows only where it is set, so that most users never meet it."""
+    return key(default, comment, json_schema_extra={"is_rare": True})
+
+
+def is_rare(field: FieldInfo) -> bool:
+    return bool(field.json_schema_extra)
+
+
 class Section(BaseModel):
     model_config = ConfigDict(
         strict=True, extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
@@ -62,11 +71,15 @@ def allowed(field: FieldInfo) -> str:
 
 
 def entry_type(field: FieldInfo) -> type[Section] | None:
-    """The section that a key holds a list of, if it does."""
-    for inner in typing.get_args(field.annotation):
+    """The section that a key holds, or holds a list of, if it does."""
+    for inner in (field.annotation, *typing.get_args(field.annotation)):
         if isinstance(inner, type) and issubclass(inner, Section):
             return inner
     return None
+
+
+def holds_one(field: FieldInfo) -> bool:
+    return entry_type(field) is field.annotation
 
 
 def _explain(section: type[Section], values: Any, path: str, place: Any, error: Any) -> str:
@@ -80,6 +93,8 @@ def _explain(section: type[Section], values: Any, path: str, place: Any, error: 
     if name not in values:
         return f"{path}.{name} is missing."
     value, entry = values[name], entry_type(keys[name])
+    if entry and holds_one(keys[name]):
+        return _explain(entry, value, f"{path}.{name}", place[1:], error)
     if entry and len(place) > 1:
         return _explain(entry, value[place[1]], f"{path}.{name}[{place[1]}]", place[2:], error)
     return f"{path}.{name} must be {allowed(keys[name])}; got {_shown(value)}."

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from homeworth.params.section import Count, Name, Section, Whole, key
+from homeworth.params.section import Count, Name, Positive, Section, Whole, key, rare_key
 
 Metric = Literal["rmse", "mae", "rmsle"]
 TargetScale = Literal["auto", "none", "log", "standard"]
@@ -19,6 +19,7 @@ Encoding = Literal["auto", "one_hot", "ordinal", "target", "drop"]
 Cell = bool | int | float | str
 DECISIONS = "data/decisions.csv"
 INDEX = "data/index"
+PARCELS = "data/parcels"
 
 
 class Seed(Section):
@@ -87,6 +88,7 @@ class Data(Spelling):
         [], "one column, or the number and the street"
     )
     text: list[Name] = key([], "descriptions, and lists such as Pool; Garage")
+    kind: list[Name] = key([], "what kind of home it is; comparable sales are of the same")
     categories: list[Name] = key([], "numbers that are really categories, such as postcodes")
     use: Literal["all"] | list[Name] = key("all", "all, or a list of the columns to learn from")
     exclude: list[Name] = key([], "columns never to learn from")
@@ -101,6 +103,12 @@ class Data(Spelling):
     )
     decisions: str = key(DECISIONS, "your own word on single sales: use, or leave out")
     index: str = key(INDEX, "a published price index, if one is there: dates, and their levels")
+    parcels: list[str] = rare_key(
+        [], "files to join to the sales by data.id; the first is the roll"
+    )
+    prior: Name | None = rare_key(None, "the value in force: compared with, never learned from")
+    size: Name | None = rare_key(None, "the floor area; a parcel with none has no building")
+    built: Name | None = rare_key(None, "the year built; an earlier sale is left out")
 
 
 class Split(Section):
@@ -189,10 +197,18 @@ class Encode(Section):
     )
 
 
+class Monotone(Section):
+    up: list[Name] = key([], "columns in which more is never worth less")
+    down: list[Name] = key([], "columns in which more is never worth more")
+
+
 class Train(Section):
     metric: Metric = key("rmse", "rmse | mae | rmsle: what is tuned, blended and ranked by")
     target: TargetScale = key("auto", "none | log | standard; auto: standard for rmse, else log")
     refit: bool = key(True, "the model that ships also learns from the test sales")
+    monotone: Monotone = key(
+        Monotone(), "columns whose rise never lowers (up) or raises (down) a value"
+    )
 
 
 class Ranges(Section):
@@ -201,8 +217,44 @@ class Ranges(Section):
     )
 
 
+class Label(Section):
+    column: Name = key(..., "the column")
+    label: Name = key(..., "what the pages call it")
+
+
 class Report(Section):
-    by: Name | None = key(None, "a column to break the ratio study down by, such as a district")
+    by: Name | list[Name] | None = key(
+        None, "a column, or several, to break the ratio study down by"
+    )
+    currency: str = key("", "its sign or code, for the pages")
+    labels: list[Label] = key([], "readable names for the pages: {column: …, label: …}")
+
+    @property
+    def groupings(self) -> list[str]:
+        return [self.by] if isinstance(self.by, str) else self.by or []
+
+
+def _check_day(name: str, day: str | None) -> None:
+    try:
+        date.fromisoformat(day or "2025-01-01")
+    except ValueError:
+        raise ValueError(f'{name} must be a date such as "2025-01-31"; got "{day}"') from None
+
+
+class Roll(Section):
+    as_of: str | None = key(
+        None, "the day of valuation; no later sale is used. null: the last sale"
+    )
+    round: Positive = key(100, "values are multiples of this")
+    keep: list[Name] = key([], "columns to copy into the roll")
+    equity: bool = key(False, "correct the tilt between cheap and dear homes")
+    prior_as_of: str | None = key(None, "the day on which the values in force were set, if known")
+
+    @model_validator(mode="after")
+    def _has_real_days(self) -> Self:
+        _check_day("as_of", self.as_of)
+        _check_day("prior_as_of", self.prior_as_of)
+        return self
 
 
 class Predict(Spelling):
@@ -211,16 +263,11 @@ class Predict(Spelling):
 
     @model_validator(mode="after")
     def _has_a_real_day(self) -> Self:
-        try:
-            date.fromisoformat(self.as_of or "2025-01-01")
-        except ValueError:
-            raise ValueError(
-                f'as_of must be a date such as "2025-01-31"; got "{self.as_of}"'
-            ) from None
+        _check_day("as_of", self.as_of)
         return self
 
 
 SECTIONS: dict[str, type[Section]] = {
     section.__name__.lower(): section
-    for section in (Data, Split, Impute, Features, Encode, Train, Ranges, Report)
+    for section in (Data, Split, Impute, Features, Encode, Train, Ranges, Report, Roll)
 }

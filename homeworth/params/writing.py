@@ -8,7 +8,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
-from homeworth.params.file import TOP_LEVEL
+from homeworth.params.file import REQUIRED, TOP_LEVEL
+from homeworth.params.section import Section, is_rare
 from homeworth.params.sections import SECTIONS, Seed, Spelling
 
 COMMENT_COLUMN = 32
@@ -34,7 +35,8 @@ class Draft:
         self.values[section] = (self.values.get(section) or {}) | {name: value}
 
     def text(self) -> str:
-        return "\n\n".join([_HEADER, *map(self.section_text, TOP_LEVEL)]) + "\n"
+        names = [name for name in TOP_LEVEL if name in REQUIRED or name in self.values]
+        return "\n\n".join([_HEADER, *map(self.section_text, names)]) + "\n"
 
     def section_text(self, section: str) -> str:
         if section == "seed":
@@ -49,6 +51,8 @@ class Draft:
             return "\n".join(lines)
         lines, keys = [f"{section}:"], SECTIONS[section].by_key()
         for name in sorted(keys, key=lambda name: name in Spelling.by_key()):
+            if is_rare(keys[name]) and name not in values:
+                continue
             key, value = f"{section}.{name}", values.get(name, keys[name].default)
             remarks = (
                 [self.remarks.get(f"{key}[{item}]") for item in value]
@@ -74,6 +78,7 @@ def inline(value: Any) -> str:
     yaml.default_flow_style, yaml.width, yaml.Representer = True, 1_000_000, _Quoting
     yaml.representer.sort_base_mapping_type_on_output = False
     # A scalar is written inside a list, since alone it would be followed by an end mark.
+    value = value.model_dump() if isinstance(value, Section) else value
     is_mapping = isinstance(value, dict)
     yaml.dump(value if is_mapping else [value], stream)
     text = stream.getvalue().strip()

@@ -21,7 +21,7 @@ def find_ids(columns: list[Profile], everything: list[Profile], target: str) -> 
         for column in columns
         if column.filled >= 0.5
         and column.distinct > MIN_DISTINCT
-        and _has_the_form(column)
+        and has_the_form_of_an_id(column)
         and _repeats_agree(column, everything, target)
     ]
 
@@ -38,7 +38,7 @@ def is_text(column: Profile) -> bool:
     return bool(is_list or (n_words >= 7 and column.distinct > 0.1))
 
 
-def _has_the_form(column: Profile) -> bool:
+def has_the_form_of_an_id(column: Profile) -> bool:
     is_named = column.hints(words.ID) and not column.hints(words.MEASURE, frozenset({"area"}))
     if column.column.kind == "category":
         is_code = (

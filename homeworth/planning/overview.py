@@ -24,6 +24,7 @@ def overview(
         "coordinates": roles.coordinates,
         "address": roles.address,
         "text": roles.text,
+        "value in force": roles.prior,
         "excluded": roles.excluded,
         "area": roles.areas,
         "category": roles.categories,

@@ -1,5 +1,6 @@
 """What can be seen of each column without a look at the prices."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from homeworth.reading.inference import SAMPLE_ROWS, infer_column
 from homeworth.reading.numbers import scan_numbers
 from homeworth.reading.schema import Column
 from homeworth.reading.table import Table
-from homeworth.reading.text import MISSING_WORDS, distinct_cells, hints_at
+from homeworth.reading.text import MISSING_WORDS, distinct_cells, hints_at, name_key
 
 # Copies are looked for among this many rows, which is plenty to draw a sample from.
 _SEARCHED_ROWS = 200_000
@@ -67,6 +68,9 @@ class Profile:
 
     def hints(self, *vocabularies: frozenset[str]) -> bool:
         return any(hints_at(self.name, words) for words in vocabularies)
+
+    def is_named(self, pattern: str) -> bool:
+        return bool(re.search(pattern, name_key(self.name)))
 
     def share_matching(self, pattern: str) -> float:
         return float(self.texts.head(2_000).str.contains(pattern).mean()) if len(self.texts) else 0

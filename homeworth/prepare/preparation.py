@@ -44,7 +44,7 @@ def impute_fold(fold: Fold, settings: Impute) -> tuple[Imputer, Fold]:
 
 
 def add_features(fold: Fold, settings: Features, seed: int) -> tuple[FeaturePipeline, Fold]:
-    pipeline, train = FeaturePipeline.fit_transform(fold.train, settings, seed, fold.plan.published)
+    pipeline, train = FeaturePipeline.fit_transform(fold.train, settings, seed, fold.plan)
     validation, evidence = pipeline.transform(without_prices(fold.validation))
     validation = validation.with_meta(price=fold.validation.meta.price)
     return pipeline, replace(fold, train=train, validation=validation, evidence=evidence)

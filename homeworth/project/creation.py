@@ -12,10 +12,9 @@ from pathlib import Path
 from homeworth import __version__
 from homeworth.errors import HomeworthError
 from homeworth.files import write_text
+from homeworth.params.file import Params
+from homeworth.project.inputs import SALES_FOLDER
 from homeworth.project.pipeline import RECORD, install_pipeline
-
-SALES_FOLDER = "data/raw"
-TO_PRICE_FOLDER = "data/to_price"
 
 _GITIGNORE = f"""\
 # Everything is ignored but what is listed, so that no sale reaches git by accident.
@@ -74,7 +73,7 @@ def create_project(project: Path, params: str, data: dict[str, list[Path]]) -> N
         }
         for name, text in texts.items():
             write_text(project / name, text)
-        install_pipeline(project)
+        install_pipeline(project, Params.read(project / "params.yaml"))
         for folder, files in data.items():
             (project / folder).mkdir(parents=True)
             for file in files:

@@ -10,8 +10,20 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from homeworth.console import log
+from homeworth.errors import HomeworthError
+from homeworth.params.sections import INDEX, PARCELS, Data
 
 DECISIONS_TEMPLATE = "file,line,decision\n"
+SALES_FOLDER = "data/raw"
+TO_PRICE_FOLDER = "data/to_price"
+
+
+def input_folders(data: Data) -> list[Path]:
+    """The user's own folders. Files of parcels must be in theirs, or DVC would miss a change."""
+    if outside := [each for each in data.parcels if Path(each).parent != Path(PARCELS)]:
+        raise HomeworthError(f'data.parcels lists "{outside[0]}". Move that file into {PARCELS}.')
+    folders = [SALES_FOLDER, TO_PRICE_FOLDER, INDEX, *([PARCELS] if data.parcels else [])]
+    return list(map(Path, folders))
 
 
 def save_inputs(inputs: Iterable[Path], saved: Path) -> None:

@@ -9,10 +9,14 @@ from urllib.parse import urlsplit
 from ruamel.yaml import YAML
 
 from homeworth import __version__
+from homeworth.errors import HomeworthError
 from homeworth.files import write_json, write_text
 from homeworth.fingerprint import fingerprint, text_hash
+from homeworth.params.file import Params
+from homeworth.params.sections import PARCELS, Data
 
 RECORD = "homeworth.lock"
+REASSESSMENT = "stages/reassessment"
 # These show single sales or name categories, which in a user's project must stay out of git.
 PRIVATE_PLOTS = ("plots/sales", "plots/models")
 
@@ -23,12 +27,13 @@ def scaffold() -> Path:
     return library / "scaffold" if (library / "scaffold").is_dir() else library.parent
 
 
-def install_pipeline(project: Path) -> None:
+def install_pipeline(project: Path, params: Params) -> None:
     files = {
         path.relative_to(scaffold()).as_posix(): path.read_text(encoding="utf-8")
         for path in sorted((scaffold() / "stages").rglob("*.py"))
+        if params.section(Data).parcels or path.parent != scaffold() / REASSESSMENT
     }
-    files["dvc.yaml"] = _project_stages()
+    files["dvc.yaml"] = _project_stages(params)
     for name, text in files.items():
         write_text(project / name, text)
     record = {
@@ -40,13 +45,36 @@ def install_pipeline(project: Path) -> None:
     write_json(project / RECORD, record)
 
 
-def _project_stages() -> str:
+def check_pipeline(path: Path, params: Params) -> None:
+    """DVC cannot depend on a key that may be absent, so dvc.yaml must change with these two."""
+    if not path.exists():
+        return
+    stages = YAML(typ="safe").load(path.read_text(encoding="utf-8"))["stages"]
+    declared = "roll" in stages["ingest"]["params"], "roll" in stages
+    if declared != ("roll" in params.values, bool(params.section(Data).parcels)):
+        raise HomeworthError(
+            "params.yaml has gained or lost `roll` or `data.parcels`. Run `homeworth upgrade`, "
+            "so that a project's dvc.yaml follows."
+        )
+
+
+def _project_stages(params: Params) -> str:
     """The checkout's dvc.yaml, with the library's fingerprint in place of its code."""
     yaml, stream = YAML(), io.StringIO()
     yaml.preserve_quotes, yaml.width = True, 100
     yaml.indent(sequence=4, offset=2)
     pipeline = yaml.load((scaffold() / "dvc.yaml").read_text(encoding="utf-8"))
-    for entry in pipeline["stages"].values():
+    stages = pipeline["stages"]
+    if "roll" in params.values:
+        for stage in (stages["ingest"], stages["blend"]):
+            stage["params"].append("roll")
+    if params.section(Data).parcels:
+        for stage in (stages["save"], stages["ingest"]):
+            stage["deps"].insert(0, PARCELS)
+        stages.update(
+            yaml.load((scaffold() / REASSESSMENT / "stages.yaml").read_text(encoding="utf-8"))
+        )
+    for entry in stages.values():
         stage = entry.get("do", entry)
         stage["deps"][stage["deps"].index("homeworth")] = RECORD
         for plot in [plot for plot in stage.get("plots", []) if next(iter(plot)) in PRIVATE_PLOTS]:

@@ -12,10 +12,10 @@ from homeworth.console import log
 from homeworth.errors import HomeworthError
 from homeworth.files import write_text
 from homeworth.fingerprint import read_record, text_hash
-from homeworth.params.file import TOP_LEVEL, Params
+from homeworth.params.file import REQUIRED, TOP_LEVEL, Params
 from homeworth.params.sections import Data
 from homeworth.params.writing import Draft, inline
-from homeworth.project.creation import SALES_FOLDER, TO_PRICE_FOLDER
+from homeworth.project.inputs import SALES_FOLDER, TO_PRICE_FOLDER
 from homeworth.project.pipeline import RECORD, install_pipeline
 
 
@@ -37,8 +37,8 @@ def upgrade(project: Path) -> None:
             backup = path.with_name(f"{path.name}.{text_hash(path)[:6]}.edited")
             shutil.move(path, backup)
             log.info(f"{name} had been edited. That version is now {backup.name}.")
-    install_pipeline(project)
     write_text(project / "params.yaml", params)
+    install_pipeline(project, Params.read(project / "params.yaml"))
     log.info(
         f"dvc.yaml and stages/ now match homeworth {__version__}. Run `dvc repro`, then commit."
     )
@@ -83,7 +83,8 @@ def _upgraded_params(project: Path) -> str:
                 for each, why in zip(entries, comments, strict=True)
             ]
         log.info(f"params.yaml now has {', '.join(f'data.{each}' for each in entries)}.")
-    for name in (name for name in TOP_LEVEL if name not in params.values):
+    needed = TOP_LEVEL if data.get("parcels") else REQUIRED
+    for name in (name for name in needed if name not in params.values):
         lines += ["", Draft().section_text(name)]
         log.info(f"params.yaml now has {name}, with its defaults.")
     return "\n".join(lines) + "\n"
@@ -91,7 +92,8 @@ def _upgraded_params(project: Path) -> str:
 
 def _areas(project: Path, params: Params) -> list[str]:
     """Earlier versions took any category with many values for an area. Now they are named."""
-    from homeworth.planning.plan import make_plan
+    from homeworth.ingestion.sources import Sources
+    from homeworth.planning.planner import make_plan
     from homeworth.reading.table import Table
 
     data = params.section(Data)
@@ -104,4 +106,4 @@ def _areas(project: Path, params: Params) -> list[str]:
         without=[name for name in TOP_LEVEL if name not in params.values]
     )
     del given["data"]["areas"]
-    return make_plan(table, given).data.areas
+    return make_plan(Sources(table), given).data.areas

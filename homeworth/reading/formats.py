@@ -8,6 +8,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -19,6 +20,7 @@ from homeworth import limits
 from homeworth.archive import read_arrow
 from homeworth.errors import HomeworthError, listed
 from homeworth.params.sections import Spelling
+from homeworth.reading import gis
 from homeworth.reading.delimited import read_delimited
 from homeworth.reading.header import column_names
 from homeworth.reading.sheet import Sheet, typed_column
@@ -49,17 +51,7 @@ def is_litter(name: str) -> bool:
 def read_sheet(path: Path, spelling: Spelling, wanted: Collection[str]) -> Sheet:
     """The names in `wanted` help to find the separator, the sheet and the header."""
     try:
-        inner, content = _unpacked(path)
-        ending = inner.suffix.lower()
-        if ending in PARQUET:
-            sheet = frame_sheet(_read_parquet(path.name, content), path.name, spelling)
-        elif ending in WORKBOOKS:
-            from homeworth.reading.workbook import read_workbook
-
-            sheet = read_workbook(path.name, content, spelling, wanted)
-        else:
-            _refuse_other_formats(path.name, ending, content)
-            sheet = read_delimited(path.name, content, spelling, wanted)
+        sheet = _read_by_ending(path, spelling, wanted)
     except (*_UNREADABLE, pd.errors.ParserError) as error:
         cause = str(error).removeprefix("Error tokenizing data. C error: ").strip()
         raise HomeworthError(f"{path.name} could not be read: {cause}.") from error
@@ -70,6 +62,23 @@ def read_sheet(path: Path, spelling: Spelling, wanted: Collection[str]) -> Sheet
         subject = f'A cell of "{name}" in {path.name}'
         limits.enforce(longest, limits.CELL_LENGTH, subject, "characters")
     return sheet
+
+
+def _read_by_ending(path: Path, spelling: Spelling, wanted: Collection[str]) -> Sheet:
+    limits.enforce(path.stat().st_size, limits.UNPACKED_BYTES, path.name, "bytes")
+    if path.suffix.lower() in gis.SIGNATURES:
+        frame, shapes = gis.read_layer(path, spelling)
+        return replace(frame_sheet(frame, path.name, spelling), shapes=shapes)
+    inner, content = _unpacked(path)
+    ending = inner.suffix.lower()
+    if ending in PARQUET:
+        return frame_sheet(_read_parquet(path.name, content), path.name, spelling)
+    if ending in WORKBOOKS:
+        from homeworth.reading.workbook import read_workbook
+
+        return read_workbook(path.name, content, spelling, wanted)
+    _refuse_other_formats(path.name, ending, content)
+    return read_delimited(path.name, content, spelling, wanted)
 
 
 def frame_sheet(frame: pd.DataFrame, name: str, spelling: Spelling) -> Sheet:
@@ -96,7 +105,6 @@ def _unpacked(path: Path) -> tuple[PurePath, bytes]:
             return content.getvalue()
 
     ending = path.suffix.lower()
-    limits.enforce(path.stat().st_size, limits.UNPACKED_BYTES, path.name, "bytes")
     if ending in _COMPRESSED:
         try:
             return PurePath(path.stem), within_limit(_COMPRESSED[ending](path))

@@ -66,6 +66,7 @@ def infer_schema(
         text=roles.text,
         features=[column for _, column in sorted(features.values(), key=lambda each: each[0])],
         areas=[name for name in roles.areas if name in features],
+        kinds=[name for name in roles.kinds if name in features],
         separator=first_sheet.separator,
         decimal=data.decimal or first_sheet.decimal,
     )

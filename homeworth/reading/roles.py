@@ -20,10 +20,15 @@ class Roles:
     address: list[str]
     text: list[str]
     areas: list[str]
+    kinds: list[str]
     categories: list[str]
     trusted: list[str]
     excluded: list[str]
     features: list[str]
+    # Each is one column, or none.
+    prior: list[str]
+    size: list[str]
+    built: list[str]
 
     @classmethod
     def find(cls, table: Table, data: Data) -> "Roles":
@@ -32,7 +37,8 @@ class Roles:
             names = [given] if isinstance(given, str) else given
             return list(dict.fromkeys(table.find(name, f"data.{setting}") for name in names))
 
-        special = {key: found(key) for key in ("target", "id", "date", "coordinates", "text")}
+        keys = ("target", "id", "date", "coordinates", "text", "prior")
+        special = {key: found(key) for key in keys}
         excluded = found("exclude")
         taken: dict[str, str] = {}
         if len(special["coordinates"]) < len(data.coordinates or []):
@@ -62,8 +68,12 @@ class Roles:
             address=address,
             text=[name for name in special["text"] if name in used and name not in excluded],
             areas=[name for name in areas if name in features],
+            kinds=[name for name in found("kind") if name in features],
             categories=found("categories"),
             trusted=found("trust"),
             excluded=excluded,
             features=features,
+            prior=special["prior"],
+            size=found("size"),
+            built=found("built"),
         )

@@ -90,6 +90,10 @@ class Schema(Stored):
     features: list[Column] = []
     # The features that are places, from the widest to the narrowest.
     areas: list[str] = []
+    # The features that say what kind of home it is.
+    kinds: list[str] = []
+    # 1 for a feature whose rise never lowers a value, and -1 for one whose rise never raises it.
+    monotone: dict[str, int] = {}
     # The training table's other columns. A column that is in neither list is new.
     ignored: list[str] = []
     separator: str | None = ","
@@ -102,6 +106,11 @@ class Schema(Stored):
     @property
     def columns(self) -> list[Column]:
         return [*([self.date] if self.date else []), *self.coordinates, *self.features]
+
+    @property
+    def free_features(self) -> list[Column]:
+        """Those that are not monotone. Only they may decide which sales a home is shown."""
+        return [column for column in self.features if column.name not in self.monotone]
 
     @property
     def labels(self) -> list[str]:
@@ -136,6 +145,11 @@ class Schema(Stored):
             pd.DataFrame(homes, index=pd.RangeIndex(len(table)), copy=False),
             {name: cells for name, cells in unreadable.items() if cells.any()},
         )
+
+    def as_shown(self, homes: pd.DataFrame) -> pd.DataFrame:
+        """Typed homes as a page shows them: with yes and no as words."""
+        names = [column.name for column in self.features if column.kind == "yes_no"]
+        return homes.assign(**{name: homes[name].map({0: "no", 1: "yes"}) for name in names})
 
     def points(self, homes: pd.DataFrame) -> np.ndarray:
         """Each home's place in kilometres, (n, 3); NaN where it is unknown."""

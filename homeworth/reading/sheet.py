@@ -1,7 +1,7 @@
 """One file's cells, read as numbers or dates by the spelling that each column shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
-from homeworth.params.sections import DecimalMark, Spelling
+from homeworth.params.sections import DecimalMark, Spelling, Units
 from homeworth.reading.dates import (
     ORDERS,
     DateCells,
@@ -33,6 +33,25 @@ class Values(NamedTuple):
     unreadable: np.ndarray
 
 
+class Origin(NamedTuple):
+    """Where a joined column came from: for each row, its position there, or -1."""
+
+    sheet: "Sheet"
+    column: str
+    rows: np.ndarray
+
+    def taken(self, values: Values) -> Values:
+        floats, unreadable = np.append(values.floats, np.nan), np.append(values.unreadable, False)
+        return Values(floats[self.rows], unreadable[self.rows])
+
+
+class Shapes(NamedTuple):
+    """The two columns that a file's shapes were turned into, and their units."""
+
+    columns: list[str]
+    units: Units
+
+
 @dataclass
 class Sheet:
     name: str
@@ -48,8 +67,29 @@ class Sheet:
     usual_decimal: DecimalMark | None = None
     # Lines below the header that hold no home, by kind.
     skipped: dict[str, int] = field(default_factory=dict)
+    shapes: Shapes | None = None
+    # A joined column is read in its own file, which may be spelled unlike this one.
+    origins: dict[str, Origin] = field(default_factory=dict)
+
+    def joined(self, other: "Sheet", columns: Sequence[str], rows: np.ndarray) -> "Sheet":
+        """With these columns of `other`, from its `rows`; a row of -1 gives blanks."""
+        cells = other.cells[list(columns)]
+        # Whole numbers would otherwise turn into floats, where a cell is missing.
+        cells = cells.astype(dict.fromkeys(cells.select_dtypes("integer"), "Int64"))
+        cells = cells.astype(dict.fromkeys(cells.select_dtypes("bool"), "boolean"))
+        cells = cells.reindex(rows).set_axis(self.cells.index)
+        cells = cells.fillna(dict.fromkeys(cells.select_dtypes(["string", "object"]), ""))
+        origins = self.origins | {name: Origin(other, name, rows) for name in columns}
+        cells = pd.concat([self.cells, cells], axis=1)
+        return replace(self, cells=cells, origins=origins, shapes=self.shapes or other.shapes)
+
+    def renamed(self, names: dict[str, str]) -> "Sheet":
+        origins = {names.get(name, name): origin for name, origin in self.origins.items()}
+        return replace(self, cells=self.cells.rename(columns=names), origins=origins)
 
     def numbers(self, column: str, spelling: NumberFormat) -> Values:
+        if origin := self.origins.get(column):
+            return origin.taken(origin.sheet.numbers(origin.column, spelling))
         cells = scan_numbers(self.cells[column])
         decimal = self._decimal_of(column, cells, spelling) if cells.two_way.any() else "point"
         floats = cells.values(spelling, decimal)
@@ -70,6 +110,8 @@ class Sheet:
 
     def dates(self, columns: Sequence[str], usual: DateOrder | None) -> Values:
         """`usual` decides only where neither the column nor the user does."""
+        if not columns[1:] and (origin := self.origins.get(columns[0])):
+            return origin.taken(origin.sheet.dates([origin.column], usual))
         cells = self.scan_dates(columns)
         self._refuse_swapped_dates(columns[0], cells)
         order = self.date_order(columns[0], cells, usual)
@@ -102,7 +144,8 @@ class Sheet:
     @cached_property
     def decimal(self) -> DecimalMark | None:
         """The decimal mark that the file's columns of numbers agree on."""
-        sample = self.cells.head(SAMPLE_ROWS).select_dtypes(exclude=["number", "bool", "datetime"])
+        own = self.cells.head(SAMPLE_ROWS).drop(columns=list(self.origins))
+        sample = own.select_dtypes(exclude=["number", "bool", "datetime"])
         scans = [scan_numbers(cells) for _, cells in sample.items()]
         marks = {scan.decimal for scan in scans if np.isfinite(scan.point).mean() >= 0.5}
         marks.discard(None)

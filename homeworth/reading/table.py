@@ -14,6 +14,7 @@ from homeworth.errors import HomeworthError, listed
 from homeworth.params.sections import Spelling
 from homeworth.reading.dates import DateOrder
 from homeworth.reading.formats import frame_sheet, is_litter, read_sheet
+from homeworth.reading.gis import sidecars_of
 from homeworth.reading.numbers import NumberFormat
 from homeworth.reading.sheet import Sheet, Values, typed_column
 from homeworth.reading.text import cell_text, find_column, match_name
@@ -28,7 +29,7 @@ class Table:
 
     @classmethod
     def read(cls, path: Path, spelling: Spelling, wanted: Collection[str]) -> "Table":
-        first, *others = (read_sheet(file, spelling, wanted) for file in files_at(path))
+        first, *others = (read_sheet(each, spelling, wanted) for each in tables_at(path))
         table = cls(path.name, [first, *(_aligned(other, first) for other in others)])
         limits.enforce(len(table), limits.ROWS, path.name, "rows")
         return table
@@ -77,8 +78,14 @@ class Table:
         return find_column(name, self.names, setting, self.title)
 
     def renamed(self, names: dict[str, str]) -> "Table":
-        sheets = [replace(each, cells=each.cells.rename(columns=names)) for each in self.sheets]
-        return replace(self, sheets=sheets)
+        return replace(self, sheets=[each.renamed(names) for each in self.sheets])
+
+    def joined(self, other: Sheet, rows: np.ndarray) -> "Table":
+        """With the columns of `other` that this lacks. `rows` gives each row's position there."""
+        new = [name for name in other.cells if not match_name(name, self.names)]
+        pieces = np.split(rows, np.cumsum([len(each.cells) for each in self.sheets])[:-1])
+        pairs = zip(self.sheets, pieces, strict=True)
+        return replace(self, sheets=[sheet.joined(other, new, own) for sheet, own in pairs])
 
     def cells(self, column: str) -> pd.Series:
         pieces = [sheet.cells[column] for sheet in self.sheets]
@@ -97,6 +104,11 @@ class Table:
 
 
 def files_at(path: Path) -> list[Path]:
+    """The files that make up the table at a path."""
+    return [file for table in tables_at(path) for file in (table, *sidecars_of(table))]
+
+
+def tables_at(path: Path) -> list[Path]:
     if not path.exists():
         raise HomeworthError(f"{path} does not exist.")
     if not path.is_dir():
@@ -109,7 +121,8 @@ def files_at(path: Path) -> list[Path]:
         raise HomeworthError(f"{path} must hold only tables. Move {listed(folders)} out of it.")
     if not files:
         raise HomeworthError(f"{path} holds no files.")
-    return files
+    sidecars = {sidecar for each in files for sidecar in sidecars_of(each)}
+    return [each for each in files if each not in sidecars]
 
 
 def _aligned(sheet: Sheet, first: Sheet) -> Sheet:
@@ -119,7 +132,7 @@ def _aligned(sheet: Sheet, first: Sheet) -> Sheet:
             f"{first.name} and {sheet.name} must have the same columns, but only one of them has "
             f"{listed(sorted(different))}."
         )
-    return replace(sheet, cells=sheet.cells.rename(columns=names))
+    return sheet.renamed(names)
 
 
 def _joined(pieces: Iterable[Values]) -> Values:

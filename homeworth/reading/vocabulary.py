@@ -69,6 +69,25 @@ RATE = _words("per ratio rate pct percent percentage ppsf psf psm unit 单价 �
 NOT_THIS_SALE = _words("median mean avg average assessed land tax rent zip area neighborhood")
 ASKING = _words("list listing listed asking ask original offer guide")
 
+# A reassessment. Assessors' systems run words together, so these are patterns for a name's letters.
+PARCEL = r"parcel|^pin|pin$|apn|parid|^pid|taxkey|folio|account|acct|bbl|ssl|uprn|prop(erty)?id"
+AREA_UNIT = (
+    r"sq|sf|area|size|footage|acre|gla|gba|m2|fläche|surface|superficie|powierzchnia|面[积積]"
+)
+LIVING = r"liv|fin|gla|sfla|heat|floor|habit|wohn|usable"
+LOT = r"lot|land|site|plot|parcel|acre|grund|terrain|terreno|shape|土地"
+NOT_THE_WHOLE = (
+    r"base|bsmt|^gar|garage|porch|deck|pool|attic|1st|2nd|unfin|front|depth|val|price|persq|code"
+)
+BUILT = r"built|blt|constr|^ayb$|baujahr|budowy|建成|建築年"
+REBUILT = r"eff|remod|renov"
+ASSESSED = r"assess|assd|apprais|appr|val|tax|mkt|market|^av|av$|fmv|impr|wert|prior"
+IN_FORCE = r"tot|cur|full"
+KIND_OF_PROPERTY = (
+    r"^(prop(erty)?|land|home|house|b(ui)?ld(in)?g|dwelling|res(idence)?|state|primary)?"
+    r"(use|type|class|kind|category)(type|code|cd|desc(ription)?|name)?$"
+)
+
 # Names of yes/no columns: yes marks a good sale under the first, and a bad one under the second.
 VALID = _words("valid validity qualified arms arm market")
 NOT_VALID = _words("invalid unqualified outlier foreclosure foreclosed distressed")

@@ -5,35 +5,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homeworth.charts import errors, models
+from homeworth.charts import errors, maps, models
 from homeworth.charts.canvas import as_data_uri, style
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.evaluation.review import SCREENED
 from homeworth.ingestion.account import Account
-from homeworth.report.pages import render
+from homeworth.params.sections import Report
+from homeworth.report.pages import label_of, render, study_lines
 from homeworth.sampling.folds import Splits
 from homeworth.scoring.metrics import floored
-from homeworth.scoring.ratio_study import IAAO_RANGES
+from homeworth.valuation.explainer import MAIN_COLUMNS
 from homeworth.valuation.model import Model
 
 MAX_IMPORTANT = 15
-MAIN_COLUMNS = 6
 WORST_MISSES = 10
 MAX_PHRASES = 20
-STATISTICS = {
-    "median_ratio": ("Median ratio", "estimate over price, for the middle sale", 3),
-    "cod": ("COD", "how far ratios scatter around their median, in %", 1),
-    "prd": ("PRD", "above 1 when cheap homes are valued high beside dear ones", 3),
-    "prb": ("PRB", "the change in the ratio each time value doubles", 3),
-    "mki": ("MKI", "below 1 when estimates are more even than prices", 3),
-    "ppe10": ("PPE10", "the share of estimates within 10%", 3),
-    "ppe20": ("PPE20", "the share of estimates within 20%", 3),
-    "fsd": ("FSD", "the standard deviation of the ratios", 3),
-}
 
 
 @style()
-def study_page(model: Model, evaluation: Evaluation, splits: Splits, account: Account) -> str:
+def study_page(
+    model: Model, evaluation: Evaluation, splits: Splits, account: Account, settings: Report
+) -> str:
     """`model` is the tested one."""
     schema, market, sales = model.sales.columns, model.preparation.features.market, evaluation.sales
     homes = (splits.test if evaluation.on_test else splits.train).homes.loc[sales.index]
@@ -53,6 +45,7 @@ def study_page(model: Model, evaluation: Evaluation, splits: Splits, account: Ac
     has_places = schema.coordinates and homes[schema.coordinate_names[0]].notna().any()
     return render(
         "study.html",
+        settings,
         info=model.info,
         counts=account.counts,
         account=account,
@@ -67,16 +60,21 @@ def study_page(model: Model, evaluation: Evaluation, splits: Splits, account: Ac
         baseline_miss=np.median(np.abs(sales["baseline"] / prices - 1)),
         leaderboard=evaluation.leaderboard.to_dict("records"),
         coverage=_by_grouping(evaluation.coverage),
-        study={by: _by_group(lines) for by, lines in _by_grouping(evaluation.ratio_study).items()},
-        statistics=STATISTICS,
-        good=IAAO_RANGES,
+        study=study_lines(evaluation.ratio_study),
         scatter=as_data_uri(scatter),
-        error_map=as_data_uri(errors.error_map(schema, homes, ratios)) if has_places else None,
+        error_map=as_data_uri(
+            maps.coloured(schema, homes, 100 * (ratios - 1), "estimate above price, %")
+        )
+        if has_places
+        else None,
         market=as_data_uri(models.market_index(market)) if market else None,
         forecast=market,
         phrases=_strongest(model.phrases()),
         importance=importance.head(MAX_IMPORTANT).to_dict("records"),
-        effects=[_effect(model, name) for name in main[:MAIN_COLUMNS]],
+        effects=[_effect(model, name, settings) for name in main[:MAIN_COLUMNS]],
+        against=model.explainer.against_the_trends(),
+        monotone=schema.monotone,
+        equity=model.equity,
         shown_columns=[*schema.labels[:1], *([schema.date.name] if schema.date else []), *main[:3]],
         worst=[
             {
@@ -103,16 +101,7 @@ def _by_grouping(table: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
     return {by: lines.to_dict("records") for by, lines in table.groupby("by", sort=False)}
 
 
-def _by_group(lines: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    groups: dict[str, dict[str, Any]] = {}
-    for line in lines:
-        groups.setdefault(line["group"], {"sales": line["sales"], "trimmed": line["trimmed"]})[
-            line["statistic"]
-        ] = line
-    return groups
-
-
-def _effect(model: Model, name: str) -> dict[str, Any]:
+def _effect(model: Model, name: str, settings: Report) -> dict[str, Any]:
     curve = model.effect(name)
     if len(curve) == 2 and set(curve["value"]) == {0, 1}:
         curve["value"] = curve["value"].map({0: "no", 1: "yes"})
@@ -122,4 +111,8 @@ def _effect(model: Model, name: str) -> dict[str, Any]:
             "picture": None,
             "bars": curve.sort_values("estimate", ascending=False).to_dict("records"),
         }
-    return {"column": name, "picture": as_data_uri(models.effect(name, curve)), "bars": []}
+    return {
+        "column": name,
+        "picture": as_data_uri(models.effect(label_of(name, settings), curve)),
+        "bars": [],
+    }

@@ -48,6 +48,8 @@ class FoldPlan(Stored):
     by_time: bool = False
     # What every fold may know of prices past its last sale.
     published: PublishedIndex | None = None
+    # As in the schema.
+    monotone: dict[str, int] = {}
 
     @property
     def names(self) -> list[str]:

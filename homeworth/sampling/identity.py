@@ -1,5 +1,6 @@
 """Which rows are the same home: by their id, and failing that by their place and features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,15 +21,16 @@ DISTINCTIVE = 0.9
 PLACEHOLDER_ROWS = 20
 
 
-def decide_identity(schema: Schema, homes: pd.DataFrame) -> Identity:
-    ids = _home_ids(schema, homes)
+def decide_identity(schema: Schema, homes: pd.DataFrame, parcel_id: Sequence[str] = ()) -> Identity:
+    """`parcel_id` gives the columns that name a home, where a roll has settled that."""
+    ids = list(parcel_id) or _home_ids(schema, homes)
     by_id = id_numbers(*(homes[name] for name in ids)) if ids else np.full(len(homes), NO_HOME)
     place = schema.address or schema.coordinate_names
     first, second = repeats_of(by_id)
     # A column that changes between one home's sales, as its age does, is no part of its identity.
     stable = [
         column.name
-        for column in schema.features
+        for column in schema.free_features
         if len(first) < 10 or same_cells(homes[column.name], first, second).mean() > 0.8
     ]
     features = [*place, *stable]
@@ -92,7 +94,7 @@ class HomeIndex:
         found, is_only = self._find(homes, tuple(self.schema.identity.place))
         agreements = [
             _cell_hashes(homes[column.name]) == _cell_hashes(self.homes[column.name].iloc[found])
-            for column in self.schema.features
+            for column in self.schema.free_features
         ]
         agrees = np.mean(agreements, axis=0) >= 0.5 if agreements else True
         return np.where(is_only & agrees, found, NO_MATCH)
@@ -144,7 +146,9 @@ def fingerprints(schema: Schema, homes: pd.DataFrame) -> np.ndarray:
     dated = schema.date if schema.identity.ids else None
     days = as_days(homes[dated.name]) if dated else np.full(len(homes), np.nan)
     columns = [
-        column for column in (*schema.coordinates, *schema.features) if column.kind != "category"
+        column
+        for column in (*schema.coordinates, *schema.free_features)
+        if column.kind != "category"
     ]
     return hash_rows(
         [_narrowed(days), *(_narrowed(each.as_numbers(homes[each.name])) for each in columns)]

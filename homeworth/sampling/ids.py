@@ -67,6 +67,11 @@ class IdKeys:
             by_joined[others.pieces.str.contains(" ", regex=False)] = NO_MATCH
         return np.where(by_pieces == NO_MATCH, by_joined, by_pieces)
 
+    def rows_like(self, row: int) -> np.ndarray:
+        """The positions of all ids that equal this one."""
+        form = self.joined if self.joins_safely else self.pieces
+        return np.flatnonzero(form == form[row])
+
     @cached_property
     def _positions(self) -> list[pd.Series]:
         forms = pd.DataFrame({"pieces": self.pieces, "joined": self.joined}).dropna()

@@ -16,10 +16,11 @@ from homeworth.sampling.lines import positions_on
 
 # What a column is, which decides the steps and the models that take it. `impute` never fills a
 # place or a date, and a nullable number keeps its missing values to the end. Only trees get
-# auto_code, and only the other models get auto_one_hot.
+# auto_code, and only the other models get auto_one_hot. Only models that can be constrained get
+# the columns that are marked up or down.
 Tag = Literal[
     "number", "nullable", "place", "date", "category", "area", "flag", "text",
-    "one_hot", "code", "target", "auto_code", "auto_one_hot",
+    "one_hot", "code", "target", "auto_code", "auto_one_hot", "up", "down",
 ]  # fmt: skip
 CATEGORICAL: tuple[Tag, ...] = ("category", "area")
 NO_INNER_FOLD = -1
@@ -70,7 +71,8 @@ class Metadata(RowArrays):
     id_order: np.ndarray
     address_order: np.ndarray
     price: np.ndarray
-    # The log of the market index on the row's day.
+    # What is taken off the log price before models learn it: the market's level on the row's day,
+    # and the effects of the monotone columns.
     offset: np.ndarray
 
     @property
@@ -86,7 +88,7 @@ class Metadata(RowArrays):
 
     @property
     def deflated_log_price(self) -> np.ndarray:
-        """The log price, brought to the date of the latest sale."""
+        """The log price, brought to the date of the latest sale, less any monotone effects."""
         return np.log(self.price) - self.offset
 
 

@@ -24,7 +24,8 @@ def cut_strata(values: np.ndarray | pd.Categorical, bins: int | list[float]) -> 
         elif any(lower >= upper for lower, upper in pairwise(bins)):
             raise HomeworthError(f"split.bins must rise from each edge to the next; got {bins}.")
         codes = np.where(known, np.searchsorted(bins, values), -1)
-        edges = [f"{edge:,.10g}" for edge in bins]
+        are_years = all(1_700 < edge < 2_100 for edge in bins)
+        edges = [f"{edge:.10g}" if are_years else f"{edge:,.10g}" for edge in bins]
         between = [f"{lower} to {upper}" for lower, upper in pairwise(edges)]
         names = [f"up to {edges[0]}", *between, f"over {edges[-1]}"] if edges else ["all"]
     all_names = np.array([*names, "(other)"], dtype=object)

@@ -69,7 +69,7 @@ def are_extreme(ratios: np.ndarray) -> np.ndarray:
     return ((logs < first - reach) | (logs > third + reach)) & (reach > 1e-9)
 
 
-def ratio_study(
+def study_by_group(
     prices: np.ndarray, estimates: np.ndarray, groupings: dict[str, pd.Categorical], seed: int
 ) -> pd.DataFrame:
     """A line for each statistic of each group. The sales are trimmed once, as a whole."""

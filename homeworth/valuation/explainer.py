@@ -10,9 +10,11 @@ import pandas as pd
 
 from homeworth.features.earlier_sales import EarlierSales
 from homeworth.features.pipeline import FeaturePipeline
+from homeworth.prepare.preparation import Preparation
 from homeworth.reading.dates import day_text
 from homeworth.reading.text import unused_name
 from homeworth.sampling.folds import stacked
+from homeworth.sampling.identity import NO_HOME
 from homeworth.sampling.rows import Rows
 from homeworth.valuation.sales import KnownSales
 from homeworth.writing.figures import figure_text
@@ -21,13 +23,21 @@ TYPICAL = "typical home"
 # About how many altered homes are priced for one answer.
 BUDGET = 8_000
 MAX_PHRASES = 6
+MAIN_COLUMNS = 6
+# The columns that get a line of their own in a comparable's adjustments.
+MAX_LINES = 11
+TIME, OTHERS = "date of sale", "other columns"
 
 
 @dataclass(frozen=True)
 class Explainer:
     sales: KnownSales
-    features: FeaturePipeline
+    preparation: Preparation
     price: Callable[[Rows], np.ndarray]
+
+    @property
+    def features(self) -> FeaturePipeline:
+        return self.preparation.features
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
@@ -75,11 +85,12 @@ class Explainer:
         logs = self._log_like(estimates).reshape(len(orders), len(steps))
         effects = np.take_along_axis(np.diff(logs), orders, axis=1).mean(axis=0)
         typical, estimate = self._knee * np.sinh(logs[:, 0].mean()), estimates[-1]
-        # One rate orders effects on the log into amounts that add up to the estimate.
+        # One rate turns effects on the log into amounts that add up to the estimate.
         rate = (estimate - typical) / effects.sum() if abs(effects.sum()) > 1e-9 else typical
-        shown = {name: _shown(home.iloc[0], columns) for name, columns in groups.items()} | phrases
+        cells = self.sales.columns.as_shown(home).iloc[0]
+        shown = {name: _shown(cells, columns) for name, columns in groups.items()} | phrases
         if not groups.get(self._location, True):
-            shown[self._location] = _shown(home.iloc[0], [*home.filter(self.sales.columns.labels)])
+            shown[self._location] = _shown(cells, [*home.filter(self.sales.columns.labels)][:1])
         if self._history in groups:
             shown[self._history] = self._last_sale(rows.take([0]))
         values = list(shown.values())
@@ -88,6 +99,82 @@ class Explainer:
         start = pd.DataFrame({"reason": [TYPICAL], "value": [""], "amount": [typical]})
         return pd.concat([start, table], ignore_index=True)
 
+    def adjustments(self, home: pd.DataFrame, positions: np.ndarray, day: float) -> pd.DataFrame:
+        """The steps in log value from each of some sales to the home: (sales, lines of a grid).
+
+        Time comes first. The columns then change one by one, the location last.
+        """
+        schema, sold = self.sales.columns, self.sales.homes.iloc[positions]
+        ranked = [name for name in self.importance["column"] if name in schema.sources]
+        lines = {name: [name] for name in ranked[:MAX_LINES]}
+        others = [name for name in self.groups if name not in (*lines, self._location)]
+        if others or self._location not in self.groups:
+            lines[unused_name(OTHERS, schema.sources)] = others
+        lines |= {self._location: [self._location]} if self._location in self.groups else {}
+        names = [unused_name(TIME, schema.sources), *lines]
+        if not len(sold):
+            return pd.DataFrame(columns=names, dtype=float)
+
+        subject = home.assign(**self._read_descriptions(home)[0])
+        rows = self._rows(stacked(subject, sold), day)
+        # A sale must not be its own earlier sale.
+        rows = rows.with_meta(history=np.append(rows.meta.history[0], [NO_HOME] * len(sold)))
+        steps, own = np.arange(len(lines) + 1), np.arange(1, len(sold) + 1)[:, None]
+        sources = {
+            name: np.where(steps > at, 0, own).ravel()
+            for at, members in enumerate(lines.values())
+            for name in members
+        }
+        otherwise = np.where(steps == len(lines), 0, own).ravel()
+        logs = self._log_like(self.price(self._mixed(rows, sources, otherwise)))
+        now = rows.take(own[:, 0])
+        then = now.with_meta(day=np.where(np.isnan(days := self.sales.days[positions]), day, days))
+        changes = np.diff(logs.reshape(len(sold), len(steps)))
+        table = np.column_stack([self._level(now) - self._level(then), changes])
+        return pd.DataFrame(table, columns=names)
+
+    def unusual_traits(self, home: Rows) -> dict[str, float]:
+        """Where one home differs from nearly all others, what that adds to its log value."""
+        usual = self.sales.homes.head(1).assign(**self.sales.usual_values)
+        usual = self._rows(usual.astype(self.sales.homes.dtypes))
+        names = [
+            name
+            for name in self.sales.usual_values
+            if pd.notna(home.columns[name][0])
+            and len({self.sales.comparable_values(name, each)[0] for each in (home, usual)}) > 1
+        ]
+        if not names:
+            return {}
+        altered = home.take(np.zeros(len(names) + 1, dtype=int))
+        for at, name in enumerate(names):
+            values = [*home.columns[name]] * len(altered)
+            values[at] = usual.columns[name][0]
+            is_category = name in self.sales.categories
+            altered.columns[name] = pd.Categorical(values) if is_category else np.array(values)
+        logs = self._log_like(self.price(altered))
+        return dict(zip(names, logs[-1] - logs[:-1], strict=True))
+
+    def against_the_trends(self) -> dict[str, float]:
+        """For the monotone columns, and the numbers that matter most."""
+        numbers = [name for name in self.importance["column"] if name in self.sales.extremes]
+        names = dict.fromkeys([*numbers[:MAIN_COLUMNS], *self.sales.columns.monotone])
+        return {name: self._against_the_trend(name) for name in names}
+
+    def _against_the_trend(self, column: str) -> float:
+        """The share of homes whose value moves against the usual way when a number rises.
+
+        It rises by a tenth, or by one if it counts something. A tenth of a year built would be
+        centuries, so the rise is at most half the column's deviation.
+        """
+        homes, known = self.sales.sample(400), self.sales.homes[column].dropna()
+        step = np.minimum(0.1 * np.abs(homes[column].to_numpy()), 0.5 * known.std())
+        step = 1 if known.nunique() <= 20 and not (known % 1).any() else step
+        rows = self._rows(homes)
+        raised = replace(rows, columns=rows.columns | {column: rows.columns[column] + step})
+        changes = (self._log_like(self.price(raised)) - self._log_like(self.price(rows))).round(9)
+        return float(np.mean(changes * np.sign(changes.mean()) < 0))
+
+    @cached_property
     def importance(self) -> pd.DataFrame:
         """Permutation importance: the mean change in the log estimate when a column is swapped."""
         groups = self.groups
@@ -122,6 +209,12 @@ class Explainer:
     @property
     def _knee(self) -> float:
         return 0.001 * float(np.median(self.sales.prices))
+
+    def _level(self, rows: Rows) -> np.ndarray:
+        """What the date adds to the log value: by the index, or without one by the whole model."""
+        if self.features.market:
+            return self.preparation.transform(rows)[0].meta.offset
+        return self._log_like(self.price(rows))
 
     def _log_like(self, estimates: np.ndarray) -> np.ndarray:
         """asinh(estimate / knee): as a log for real prices, but defined below zero too."""

@@ -25,7 +25,8 @@ from homeworth.reading.schema import Typed
 from homeworth.reading.table import Table
 from homeworth.reading.text import find_column, unused_name
 from homeworth.sampling.rows import Rows
-from homeworth.valuation.comparables import find_comparables
+from homeworth.valuation.comparables import Comparables, find_comparables
+from homeworth.valuation.equity import Equity
 from homeworth.valuation.explainer import Explainer
 from homeworth.valuation.matching import match_columns, refuse_misread_columns
 from homeworth.valuation.migration import from_format_1
@@ -60,6 +61,7 @@ class Model(Stored):
     preparation: Preparation
     members: list[Member]
     blend: Blend
+    equity: Equity | None = None
     ranges: Ranges
     about: About
 
@@ -129,24 +131,26 @@ class Model(Stored):
     def reasons(self, home: Homes | Typed, as_of: object = None) -> pd.DataFrame:
         """A typical home's value, then what each column adds: they sum to one home's estimate."""
         homes, rows = self._one_home(home, as_of)
-        return self._explainer.reasons(homes, rows.meta.day[0])
+        return self.explainer.reasons(homes, rows.meta.day[0])
 
     def comparables(
         self, home: Homes | Typed, as_of: object = None, count: int = 5
     ) -> pd.DataFrame:
-        """For one home: the sales most near and alike, with prices adjusted to it and its date."""
-        weights = dict(self._importance.itertuples(index=False))
-        rows, own_sales = self._one_home(home, as_of)[1], self.preparation.features.uses_own_sales
-        return find_comparables(self._vicinity, rows, weights, self.estimates, count, own_sales)
+        """For one home: the sales that need the least adjusting to it and to its date."""
+        return self.adjusted_sales(home, as_of, count).table()
+
+    def adjusted_sales(self, home: Homes | Typed, as_of: object, count: int) -> Comparables:
+        homes, rows = self._one_home(home, as_of)
+        return find_comparables(homes, rows, self.vicinity, self.explainer, count)
 
     def importance(self) -> pd.DataFrame:
         """How far an estimate moves, as a share, when one column is taken from another sale."""
-        return self._importance.copy()
+        return self.explainer.importance.copy()
 
     def effect(self, column: str) -> pd.DataFrame:
         """A typical estimate at each of a column's usual values."""
         features = [each.name for each in self.sales.columns.features]
-        return self._explainer.effect(find_column(column, features, "column"))
+        return self.explainer.effect(find_column(column, features, "column"))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file. It replaces an earlier one, but no other kind of file."""
@@ -188,19 +192,23 @@ class Model(Stored):
 
     def value(self, typed: Typed, as_of: object = None, level: float | None = None) -> pd.DataFrame:
         """The figures for homes that are already typed."""
+        return self.value_rows(self.rows_of(typed.homes, as_of), typed.unreadable, level)
+
+    def value_rows(
+        self, rows: Rows, unreadable: dict[str, np.ndarray], level: float | None = None
+    ) -> pd.DataFrame:
         if level is None:
             level = self.ranges.level
         else:
             level = sections.Ranges.parse({"level": level}, "ranges").level
             check_level(level, len(self.ranges.scores))
-        rows, priced = self._rows(typed.homes, as_of), []
-        pieces = blocks(len(rows), self._block_rows)
+        pieces, priced = blocks(len(rows), self._block_rows), []
         for piece in progress(pieces, len(pieces), "pricing blocks of rows"):
             block = rows.take(piece) if len(pieces) > 1 else rows
             estimates, estimated = self._estimate(block)
             low, high = self.ranges.around(estimated, level, self.sales.years_past(block.meta.day))
-            unreadable = {name: cells[piece] for name, cells in typed.unreadable.items()}
-            notes = pd.array(notes_on(block, unreadable, estimates, self._vicinity), dtype="str")
+            unread = {name: cells[piece] for name, cells in unreadable.items()}
+            notes = pd.array(notes_on(block, unread, estimates, self.vicinity), dtype="str")
             figures = (estimates, np.minimum(low, estimates), high, notes)
             priced.append(pd.DataFrame(dict(zip(FIGURES, figures, strict=True))))
         return pd.concat(priced, ignore_index=True) if len(priced) > 1 else priced[0]
@@ -209,28 +217,30 @@ class Model(Stored):
         pieces = blocks(len(rows), self._block_rows)
         return np.concatenate([self._estimate(rows.take(piece))[0] for piece in pieces])
 
+    def corrected(self, estimates: np.ndarray, days: np.ndarray) -> np.ndarray:
+        """With the correction for equity, if the model has one."""
+        if not self.equity:
+            return estimates
+        return self.equity.apply(estimates, self.preparation.features.market_level(days))
+
     @property
     def _block_rows(self) -> int:
         return max(_CELLS_AT_ONCE // max(len(member.columns) for member in self.members), 256)
 
-    @property
-    def _explainer(self) -> Explainer:
-        return Explainer(self.sales, self.preparation.features, self.estimates)
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.sales, self.preparation, self.estimates)
 
     @cached_property
-    def _vicinity(self) -> Vicinity:
+    def vicinity(self) -> Vicinity:
         neighbours = self.preparation.features.neighbours
         has_line = neighbours and not self.sales.columns.coordinates
         return Vicinity(self.sales, neighbours.map.space if neighbours and has_line else "map")
 
-    @cached_property
-    def _importance(self) -> pd.DataFrame:
-        return self._explainer.importance()
-
     def _estimate(self, rows: Rows) -> tuple[np.ndarray, Estimated]:
         prepared, evidence = self.preparation.transform(rows)
         by_member = {member.name: member.predict(prepared) for member in self.members}
-        estimates = self.blend.combine(by_member)
+        estimates = self.corrected(self.blend.combine(by_member), prepared.meta.day)
         return estimates, Estimated(
             homes=rows,
             evidence=evidence,
@@ -240,7 +250,7 @@ class Model(Stored):
             disagreement=self.blend.disagreement(by_member),
         )
 
-    def _rows(self, homes: pd.DataFrame, as_of: object) -> Rows:
+    def rows_of(self, homes: pd.DataFrame, as_of: object) -> Rows:
         rows = self.sales.rows_of(homes)
         if as_of is None:
             return rows
@@ -254,7 +264,7 @@ class Model(Stored):
             raise HomeworthError(
                 f"Give one home, as in frame.iloc[[0]]; got {len(typed.homes)} rows."
             )
-        return typed.homes, self._rows(typed.homes, as_of)
+        return typed.homes, self.rows_of(typed.homes, as_of)
 
     def _summary(self) -> dict[str, str]:
         info, metric = self.info, self.about.metric

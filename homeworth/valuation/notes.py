@@ -14,7 +14,7 @@ from homeworth.valuation.vicinity import Vicinity
 
 # Within half a year of the sales, the market index is about as good as among them.
 WELL_PAST_DAYS = 183
-# Above this share, a blank is a category's ordinary value, as "no alley" is.
+# Above this share, a blank is a column's ordinary value, as "no alley" is.
 ORDINARILY_MISSING = 0.4
 
 
@@ -40,14 +40,11 @@ def _on_cells(
     for column in sales.columns.features:
         name, values = column.name, rows.columns[column.name]
         missing = pd.isna(values)
-        if column.kind != "category" or sales.missing_shares[name] < ORDINARILY_MISSING:
-            for row in np.flatnonzero(missing).tolist():
-                cause = (
-                    "could not be read"
-                    if name in unreadable and unreadable[name][row]
-                    else "is missing"
-                )
-                yield row, f"{name} {cause} and was filled in"
+        is_unread = unreadable.get(name, np.zeros(len(rows), dtype=bool))
+        is_noted = missing if sales.missing_shares[name] < ORDINARILY_MISSING else is_unread
+        for row in np.flatnonzero(is_noted).tolist():
+            cause = "could not be read" if is_unread[row] else "is missing"
+            yield row, f"{name} {cause} and was filled in"
         if column.kind == "category":
             names = values.categories.tolist()
             for row in np.flatnonzero(
@@ -68,7 +65,7 @@ def _on_place(rows: Rows, vicinity: Vicinity) -> Iterator[tuple[int, str]]:
     if not vicinity.exists:
         return
     space = vicinity.space
-    distances = vicinity.nearest(rows.meta.points_in(space), 1).km[:, 0]
+    distances = vicinity.remoteness(rows.meta)
     for row in np.flatnonzero(distances > vicinity.far).tolist():
         if space != "map":
             yield row, f"its {space} is missing or unlike any sale's, so it has no neighbours"

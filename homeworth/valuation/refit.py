@@ -37,7 +37,13 @@ def refit(
     jobs = [(Candidate.of(member, settings, seed), fold.train) for member in tested.members]
     batches = [[job] for job in jobs] if len(rows) > MAX_ROWS_SIDE_BY_SIDE else [jobs]
     fitted = [member for batch in batches for member in workers.run(_fit, batch, len(batch))]
+    equity = tested.equity
+    if equity and (market := tested.preparation.features.market):
+        # The index is now zero on a later day.
+        rise = -preparation.features.market_level(np.array([market.latest]))[0]
+        equity = equity.model_copy(update={"centre": equity.centre + rise})
     return Model(
+        equity=equity,
         sales=KnownSales.of(sales, preparation.features, screened),
         preparation=preparation,
         members=[

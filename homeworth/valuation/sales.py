@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from pydantic import model_validator
 
 from homeworth.archive import Array, Frame, Stored, require
 from homeworth.features.pipeline import FeaturePipeline
+from homeworth.numerics.blocks import spread_sample
 from homeworth.reading.dates import DAYS_PER_YEAR, as_days
 from homeworth.reading.schema import Schema
 from homeworth.sampling.categories import Categories
@@ -18,6 +19,8 @@ from homeworth.sampling.identity import NO_HOME, HomeIndex
 from homeworth.sampling.ids import NO_MATCH
 from homeworth.sampling.lines import positions_on
 from homeworth.sampling.rows import Rows
+
+USUAL_SHARE = 0.8
 
 
 class KnownSales(Stored):
@@ -101,6 +104,27 @@ class KnownSales(Stored):
             column.name for column in self.columns.features if column.kind in ("number", "yes_no")
         ]
         return {name: (self.homes[name].min(), self.homes[name].max()) for name in numbers}
+
+    @cached_property
+    def usual_values(self) -> dict[str, Any]:
+        """For each feature in which nearly all homes agree, such as a waterfront, that value."""
+        sample = self.homes.iloc[spread_sample(len(self.homes), 20_000)]
+        names = [
+            name for name in (*self.categories, *self.extremes) if name not in self.columns.areas
+        ]
+        counts = {name: sample[name].value_counts() for name in names}
+        return {
+            name: each.index[0]
+            for name, each in counts.items()
+            if len(each) and each.iloc[0] >= USUAL_SHARE * len(sample)
+        }
+
+    def comparable_values(self, name: str, home: Rows) -> tuple[float, np.ndarray]:
+        """One home's value in a column, and every sale's, as numbers or as codes."""
+        own, values = home.columns[name], self.homes[name]
+        if name in self.categories:
+            own, values = self.categories[name].codes(own), values.cat.codes
+        return own[0], values.to_numpy()
 
     @cached_property
     def missing_shares(self) -> dict[str, float]:

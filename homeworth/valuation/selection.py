@@ -1,6 +1,7 @@
 """Model selection: weigh the models, pick the winner by cross-validation, and calibrate it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ from homeworth.models.blend import Blend, blend_out_of_fold
 from homeworth.models.member import Member
 from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
-from homeworth.params.sections import Metric, Ranges, Train
+from homeworth.params.sections import Metric, Ranges, Roll, Train
 from homeworth.prepare.preparation import Preparation
 from homeworth.sampling.folds import Fold, Sales
 from homeworth.sampling.rows import Evidence, Metadata
 from homeworth.scoring.leaderboard import BLEND, Scored, leaderboard
 from homeworth.scoring.metrics import all_metrics
+from homeworth.valuation.equity import fit_equity
 from homeworth.valuation.model import About, Model
 from homeworth.valuation.ranges import Estimated, fit_ranges
 from homeworth.valuation.sales import KnownSales
@@ -59,7 +61,13 @@ def select(
     scored = Scored(meta.price, meta.fold, meta.group, estimates)
     # Rounded, so that a blend that is one model does not beat that model by its last digit.
     best = min(storable, key=lambda name: float(f"{scored.fold_errors(name, metric).mean():.10g}"))
-    winner, winners = blend if best == BLEND else blend.of_one(best), estimates[best].to_numpy()
+    winner, equity = blend if best == BLEND else blend.of_one(best), None
+    disagreement = winner.disagreement(estimates)
+    if params.section(Roll).equity:
+        market = preparation.features.market_level(meta.day)
+        equity, estimates = fit_equity(estimates, best, meta, market, metric)
+        scored = replace(scored, estimates=estimates)
+    winners = estimates[best].to_numpy()
 
     estimated = Estimated(
         homes=sales.loc(meta.row).rows(),
@@ -67,7 +75,7 @@ def select(
         log_estimates=winner.logs(winners),
         day=meta.day,
         offset=meta.offset,
-        disagreement=winner.disagreement(estimates),
+        disagreement=disagreement,
     )
     ranges, low, high = fit_ranges(estimated, preparation.features.market, level, params.seed)
     figures = all_metrics(meta.price, winners, meta.fold)
@@ -85,6 +93,7 @@ def select(
         preparation=preparation,
         members=[member(name) for name in winner.weights],
         blend=winner,
+        equity=equity,
         ranges=ranges,
         about=about,
     )
@@ -103,4 +112,7 @@ def _validation_rows(folds: Iterable[Fold]) -> tuple[Metadata, Evidence]:
 
 def _training_params(params: Params) -> dict[str, Any]:
     """What the model depends on. How it is reported, and what it prices, are no part of it."""
-    return params.with_defaults(without=("report", "predict"))
+    values = params.with_defaults(without=("report", "predict"))
+    if roll := values.get("roll"):
+        values["roll"] = {name: roll[name] for name in ("as_of", "equity")}
+    return values

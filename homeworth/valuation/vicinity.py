@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from homeworth.features.nearby import Found, point_tree, query
+from homeworth.features.nearby import point_tree, query
 from homeworth.numerics.blocks import spread_sample
-from homeworth.sampling.rows import Space
+from homeworth.sampling.rows import Metadata, Space
 from homeworth.valuation.sales import KnownSales
 
 
@@ -24,22 +24,27 @@ class Vicinity:
         return self.sales.positions[f"{self.space}_order"][:, None] * np.array([1.0, 0, 0])
 
     @cached_property
-    def _map(self) -> tuple[np.ndarray, Any]:
-        placed = np.flatnonzero(np.isfinite(self._points[:, 0]) & self.sales.is_market)
-        return placed, point_tree(self._points[placed])
+    def _tree(self) -> Any:
+        return point_tree(self._points[np.isfinite(self._points[:, 0]) & self.sales.is_market])
 
     @property
     def exists(self) -> bool:
-        return len(self._map[0]) > 1
+        return self._tree.n > 1
 
-    def nearest(self, points: np.ndarray, count: int) -> Found:
-        placed, tree = self._map
-        found = query(tree, points, min(count, len(placed)))
-        return Found(placed[found.sales], found.km)
+    def distances(self, home: Metadata) -> np.ndarray:
+        """From one home to every sale; NaN where either has no place."""
+        return np.linalg.norm(self._points - home.points_in(self.space), axis=1)
+
+    def remoteness(self, homes: Metadata) -> np.ndarray:
+        """Each home's distance from its nearest sale; infinite where it has no place."""
+        return self._nearest(homes.points_in(self.space), 1)[:, 0]
+
+    def _nearest(self, points: np.ndarray, count: int) -> np.ndarray:
+        return query(self._tree, points, min(count, self._tree.n)).km
 
     @cached_property
     def far(self) -> float:
         """Twice as far as nearly any sale is from its tenth nearest; half a kilometre at least."""
-        km = self.nearest(self._points[spread_sample(len(self._points), 2_000)], 11).km[:, -1]
+        km = self._nearest(self._points[spread_sample(len(self._points), 2_000)], 11)[:, -1]
         km = km[np.isfinite(km)]
         return max(2 * float(np.quantile(km, 0.99)) if len(km) else 0, 0.5)

@@ -5,8 +5,8 @@ from pathlib import Path
 PARAMS = Path("params.yaml")
 LIBRARY_RECORD = Path("homeworth.lock")
 CHECKED = Path("data/checked.txt")
-# The user's own folders, and the copy of them that DVC tracks.
-INPUTS = [Path("data/raw"), Path("data/to_price"), Path("data/index")]
+PIPELINE = Path("dvc.yaml")
+# The copy of the user's own files that DVC tracks.
 SAVED = Path("data/saved")
 SAVED_MARK = Path("data/saved.txt")
 
@@ -30,8 +30,11 @@ TESTED_MODEL = Path("models/tested.homeworth")
 MODEL = Path("models/model.homeworth")
 EVALUATION = Path("data/evaluation.zip")
 REVIEW = Path("data/review.csv")
+ROLL = Path("data/roll.zip")
+ROLL_TABLE = Path("data/roll.csv")
 PREDICTIONS = Path("data/predictions")
 
 METRICS = Path("metrics")
 PLOTS = Path("plots")
 REPORT = Path("report.html")
+ROLL_PAGE = Path("roll.html")

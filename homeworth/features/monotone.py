@@ -1,0 +1,122 @@
+"""Keeping every estimate monotone in some columns, by construction.
+
+Each such column gets a monotone curve, which goes into the rows' offset as the market does. No
+later step sees the column, so no feature depends on it. Models learn what the curves leave, and
+only those that can be constrained are shown the columns again.
+"""
+
+from dataclasses import replace
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from homeworth.archive import Array, Stored, require
+from homeworth.features.hedonic import Hedonic
+from homeworth.features.ratios import choose_ratios
+from homeworth.features.step import Batch, FeatureStep, Training
+from homeworth.sampling.rows import Rows
+
+# A curve is drawn through these quantiles, and on to so many times the largest value's distance.
+_QUANTILES, _REACH = np.linspace(0, 1, 41) ** 0.7, (1.5, 3.0)
+
+
+class Curve(Stored):
+    """What one column adds to the log price: linear between the points, and flat beyond them."""
+
+    column: str
+    values: Array
+    logs: Array
+    # Stands in for a missing value.
+    median: float
+
+    @model_validator(mode="after")
+    def _is_a_curve(self) -> Self:
+        is_line = self.values.ndim == 1 and len(self.values)
+        require(is_line and self.values.shape == self.logs.shape, "a curve's points")
+        return self
+
+    @classmethod
+    def of(cls, hedonic: Hedonic, rows: Rows, column: str, direction: int) -> Self:
+        """The hedonic model's own curve, by isotonic regression where that turns back."""
+        from scipy.optimize import isotonic_regression
+
+        known = rows.columns[column][np.isfinite(rows.columns[column])]
+        median = float(np.median(known))
+        beyond = median + np.array(_REACH) * (known.max() - median)
+        values = np.unique([*np.quantile(known, [0.005, *_QUANTILES, 0.995]), *beyond])
+        home = rows.take(np.zeros(len(values), dtype=int))
+        varied = replace(home, columns=home.columns | {column: values})
+        logs = hedonic.design.transform(varied) @ hedonic.coefficients
+        logs = isotonic_regression(logs, increasing=direction > 0).x
+        logs -= np.interp(median, values, logs)
+        return cls(column=column, values=values, logs=logs, median=median)
+
+    def at(self, rows: Rows) -> np.ndarray:
+        values = np.nan_to_num(rows.columns[self.column], nan=self.median)
+        return np.interp(values, self.values, self.logs)
+
+
+class MonotoneEffects(FeatureStep):
+    helps_screen: ClassVar[bool] = False
+
+    curves: list[Curve]
+    # Of the monotone columns and the ratios made from them. A ratio with none, 0, is dropped.
+    directions: dict[str, int]
+
+    @classmethod
+    def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
+        rows, own = batch.rows, training.plan.monotone
+        if not own:
+            return None
+        directions = _with_ratios(own, training)
+        plain = replace(batch, rows=rows.without([name for name in directions if name not in own]))
+        hedonic = Hedonic.fitted(plain, training)[0]
+        step = cls(
+            curves=[
+                Curve.of(hedonic, plain.rows, name, direction)
+                for name, direction in own.items()
+                if name in rows.tags and np.isfinite(rows.columns[name]).any()
+            ],
+            directions={name: each for name, each in directions.items() if name in rows.tags},
+        )
+        return step, step.transform(batch)
+
+    def transform(self, batch: Batch) -> Batch:
+        rows = batch.rows
+        effect = sum((curve.at(rows) for curve in self.curves), np.zeros(len(rows)))
+        tags = dict(rows.tags)
+        for name, direction in self.directions.items():
+            tags[name] = "up" if direction > 0 else "down"
+        rows = replace(rows, tags=tags).with_meta(offset=rows.meta.offset + effect)
+        unknown = [name for name, direction in self.directions.items() if not direction]
+        return replace(batch, rows=rows.without(unknown), monotone_effect=effect)
+
+
+class MonotoneValues(FeatureStep):
+    """The local value with the monotone effects put back, which trees cannot add up themselves."""
+
+    helps_screen: ClassVar[bool] = False
+
+    @classmethod
+    def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
+        return (cls(), cls().transform(batch)) if training.plan.monotone else None
+
+    def transform(self, batch: Batch) -> Batch:
+        assert batch.monotone_effect is not None
+        columns = {
+            "effect of monotone columns": batch.monotone_effect,
+            "value with monotone columns": batch.best_value + batch.monotone_effect,
+        }
+        return replace(batch, rows=batch.rows.with_columns(columns, "up"))
+
+
+def _with_ratios(directions: dict[str, int], training: Training) -> dict[str, int]:
+    """A ratio has its numerator's direction, if what it is divided by is positive and free."""
+    directions, columns = dict(directions), training.rows.columns
+    for ratio in choose_ratios(training.settings, training.rows):
+        if ratio.of in directions or ratio.per in directions:
+            is_free = ratio.per in columns and ratio.per not in directions
+            is_known = is_free and not (columns[ratio.per] < 0).any()
+            directions[ratio.name] = directions[ratio.of] if is_known else 0
+    return directions

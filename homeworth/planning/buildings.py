@@ -1,0 +1,64 @@
+"""Which columns give a home's kind, its floor area, its lot and its year, by names and cells."""
+
+import numpy as np
+
+from homeworth.planning.profile import Profile
+from homeworth.reading import vocabulary as words
+from homeworth.reading.roles import Roles
+from homeworth.reading.schema import Schema
+
+# More values than this are too fine to ask of a comparable sale.
+MAX_KINDS = 60
+# A measurement has more values than a count of rooms.
+MIN_SIZES = 15
+
+
+def find_kinds(
+    columns: dict[str, Profile], roles: Roles, schema: Schema, has_roll: bool
+) -> list[str]:
+    """A roll may hold kinds that never sold, so there a column counts even if all sales agree."""
+    return [
+        name
+        for name, column in columns.items()
+        if name in roles.features
+        and name not in roles.areas
+        and (has_roll or name in schema.sources)
+        and column.is_named(words.KIND_OF_PROPERTY)
+        and (column.column.kind == "category" or name in roles.categories or column.n_distinct == 1)
+        and 0 < column.n_distinct <= MAX_KINDS
+    ]
+
+
+def find_floor_area(columns: list[Profile]) -> str | None:
+    """That of the living space, if one is named so; the best filled, and then the largest."""
+    sizes = [each for each in _sizes(columns) if not each.is_named(words.LOT)]
+    best = max(sizes, key=lambda each: (each.is_named(words.LIVING), *_bulk(each)), default=None)
+    return best.name if best and _bulk(best)[0] >= 0.5 else None
+
+
+def find_lot_area(columns: list[Profile]) -> str | None:
+    lots = [each for each in _sizes(columns) if each.is_named(words.LOT)]
+    return max(lots, key=_bulk).name if lots else None
+
+
+def find_year_built(columns: list[Profile]) -> str | None:
+    for column in columns:
+        years = column.numbers[column.numbers > 0]
+        is_named = column.is_named(words.BUILT) and not column.is_named(words.REBUILT)
+        if is_named and len(years) and 1_700 < np.median(years) < 2_100:
+            return column.name
+    return None
+
+
+def _sizes(columns: list[Profile]) -> list[Profile]:
+    return [
+        each
+        for each in columns
+        if each.is_named(words.AREA_UNIT)
+        and not each.is_named(words.NOT_THE_WHOLE)
+        and len(np.unique(each.numbers)) >= MIN_SIZES
+    ]
+
+
+def _bulk(column: Profile) -> tuple[float, float]:
+    return round((column.numbers > 0).sum() / len(column.rows), 1), float(np.median(column.numbers))

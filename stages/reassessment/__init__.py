@@ -1,0 +1,1 @@
+"""The stages that only a reassessment has."""

@@ -1,0 +1,25 @@
+"""Value every parcel as of one day."""
+
+from homeworth.ingestion.account import Account
+from homeworth.ingestion.parcels import Parcels
+from homeworth.ingestion.sources import read_parcel_files
+from homeworth.params import sections
+from homeworth.params.file import Params
+from homeworth.reassessment.roll import Roll
+from homeworth.valuation.model import Model
+from homeworth.writing.tables import write_table
+from stages.common import paths
+from stages.common.running import run_stage
+
+
+def main(params: Params) -> None:
+    data, model = params.section(sections.Data), Model.open(paths.MODEL)
+    sold = model.sales.homes[model.sales.columns.identity.ids]
+    parcels = Parcels.of(read_parcel_files(data), data, sold)
+    roll = Roll.of(model, parcels, Account.open(paths.ACCOUNT), data, params.section(sections.Roll))
+    roll.save(paths.ROLL)
+    write_table(paths.ROLL_TABLE, roll.table(), for_excel=True)
+
+
+if __name__ == "__main__":
+    run_stage(main)
