@@ -24,7 +24,9 @@ MODELS = """\
 ## models
 
 Each entry has a name of letters, digits, `_` and `-`, a `kind`, and that kind's settings.
-`search: {setting: [values], …}` tries every combination over the folds.
+`search: {setting: [values], …}` tries every combination over the folds. A setting may have a range
+in place of a list, such as `{min: 0.02, max: 0.2, log: true}`. `trials` then says how many points
+are drawn, and is 20 unless you set it; see [Experiments](experiments.md#ranges-and-trials).
 
 `max_features: 1` is one column and `max_features: 1.0` is all of them. DVC sees no change between
 the two, so after that edit run `dvc repro --force --single-item train@NAME`, then `dvc repro`.

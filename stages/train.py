@@ -18,7 +18,7 @@ def scaled(fold: Fold) -> Fold:
 
 
 def main(params: Params, name: str) -> None:
-    entry = ModelEntry.parse(name, params.model(name))
+    entry = ModelEntry.parse(name, params.model(name), params.seed)
     layers = [paths.IMPUTED, paths.FEATURED, paths.ENCODED]
     folds = StoredFolds.of(read_splits(paths.SPLITS), layers).then(scaled)
     with open_workers() as workers:

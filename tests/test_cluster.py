@@ -58,18 +58,37 @@ def test_a_cluster_agrees_with_local_cores_though_a_worker_is_killed(market, clu
         )
 
 
+def make_strangers(cluster):
+    edit = "import homeworth.fingerprint as module; module.text_hash = lambda path: 'edited'"
+    with Client(cluster, set_as_default=False) as client:
+        client.run(exec, edit)
+
+
+def test_a_late_worker_is_checked_and_a_run_with_none_left_stops(cluster, monkeypatch):
+    monkeypatch.setenv(workers.ADDRESS_VARIABLE, cluster.scheduler_address)
+    monkeypatch.setattr("homeworth.models.cluster.LOST_SECONDS", 1)
+    with workers.open_workers() as opened:
+        assert list(opened.run(pow, [(7,)], 1)) == [7]
+        cluster.scale(0)
+        cluster.sync(cluster._correct_state)
+        with pytest.raises(HomeworthError, match="none has joined in 1 seconds"):
+            list(opened.run(pow, [(7,)], 1))
+        cluster.scale(1)
+        cluster.wait_for_workers(1)
+        make_strangers(cluster)
+        with pytest.raises(HomeworthError, match="does not have this version"):
+            list(opened.run(pow, [(7,)], 1))
+
+
 def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
-    with Client(cluster) as client:
-        client.run(
-            exec, "import homeworth.fingerprint as module; module.text_hash = lambda path: 'edited'"
-        )
+    make_strangers(cluster)
     monkeypatch.setenv(workers.ADDRESS_VARIABLE, cluster.scheduler_address)
     with pytest.raises(HomeworthError, match="does not have this version"), workers.open_workers():
         pass
 
 
 def test_a_scheduler_that_does_not_answer_gets_a_clear_error(monkeypatch):
-    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("homeworth.models.cluster.PATIENCE_SECONDS", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         monkeypatch.setenv(workers.ADDRESS_VARIABLE, f"tcp://127.0.0.1:{silent.getsockname()[1]}")

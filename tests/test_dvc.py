@@ -1,5 +1,6 @@
 """The real commands, on a small table."""
 
+import json
 import os
 import re
 import signal
@@ -30,7 +31,7 @@ def test_a_run_makes_its_outputs_and_a_second_runs_no_stage(project):
 
 
 def test_changing_one_model_retrains_it_alone_and_shows_in_the_diffs(project):
-    before = project.json("metrics/models.json")
+    before, summary = project.json("metrics/models.json"), project.json("metrics/summary.json")
     ran = project.stages_run_by("dvc", "exp", "run", "-S", "models.xgboost.max_depth=4")
     assert set(ran) == {
         "check",
@@ -44,6 +45,16 @@ def test_changing_one_model_retrains_it_alone_and_shows_in_the_diffs(project):
     after = project.json("metrics/models.json")
     assert after["line"] == before["line"] and after["xgboost"] != before["xgboost"]
     assert "xgboost.cv" in project.run("dvc", "metrics", "diff")
+    (project.folder / "data/test_prices.parquet").unlink()
+    compared, now = (
+        json.loads(project.run("homeworth", "compare", "--json")),
+        project.json("metrics/summary.json"),
+    )
+    assert compared["settings"] == {"models.xgboost.max_depth": {"a": 2, "b": 4}}
+    assert compared["difference"] == pytest.approx(
+        now["cv"]["rmsle"] - summary["cv"]["rmsle"], abs=1e-6
+    )
+    assert compared["low"] <= compared["difference"] <= compared["high"]
     assert "WARNING" not in project.run("dvc", "plots", "diff")
     page = (project.folder / "dvc_plots/index.html").read_text(encoding="utf-8")
     assert "xgboost_validation.csv" in page and '"HEAD"' in page
@@ -72,6 +83,8 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
     assert errors.keys() == {1, 5} and errors[1] != errors[5]
 
     name = next(iter(experiments))
+    assert all(each in clone.run("homeworth", "compare") for each in experiments)
+    assert "no revision" in clone.run("homeworth", "compare", name, "typo", succeeds=False)
     clone.run("dvc", "exp", "push", "origin", name)
     project.run("dvc", "exp", "pull", "origin", name)
     project.run("dvc", "exp", "apply", name)

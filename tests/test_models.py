@@ -22,7 +22,7 @@ NEW = RANDOM.normal(size=(50, 4)).astype(np.float32)
 
 
 def estimator_of(entry):
-    return ModelEntry.parse("model", entry).estimators[0]
+    return ModelEntry.parse("model", entry, seed=0).estimators[0]
 
 
 def task(**changes):

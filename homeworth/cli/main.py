@@ -90,6 +90,15 @@ def _parser() -> argparse.ArgumentParser:
     _add_list(home, "--id", "ID", "the home's id; several make a folder of pages")
     _add_valuation(explain, "an .html file, or a folder for several ids")
 
+    compare = command("compare", "say whether one run is really better than another")
+    compare.add_argument(
+        "revisions",
+        nargs="*",
+        metavar="REVISION",
+        help="commits or experiments: A (default: HEAD) and B (default: the workspace), or many",
+    )
+    compare.add_argument("--json", action="store_true", help="print the figures as JSON")
+
     _add_ratios(command("ratios", "study anyone's values against any sales, with no model"))
     return parser
 

@@ -102,6 +102,7 @@ def type_and_split(joined: Joined, roles: Roles, sales: Eligible, params: Params
             "group": assignment.group,
             "home": number_homes(schema, homes),
             "fingerprint": fingerprints(schema, homes),
+            "line": table.sources["line"].to_numpy()[sales.rows],
             "vouched": sales.vouched,
             **positions_on(schema, homes),
         },

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-from homeworth.params.section import Section, key
+from homeworth.params.section import Section, is_allowed, key
 from homeworth.params.sections import Metric, TargetScale
 
 if TYPE_CHECKING:
@@ -64,6 +64,12 @@ class Estimator(Section):
     def at_point(cls, values: dict[str, Any], point: dict[str, Any], path: str) -> Self:
         """The estimator of an entry under `models`, at one point of its search."""
         return cls.parse(values | point, path)
+
+    @classmethod
+    def takes(cls, setting: str, value: float) -> bool:
+        """Whether one of this kind's own settings may have this value."""
+        field = cls.by_key().get(setting)
+        return bool(field and is_allowed(field, value))
 
     @classmethod
     def predictor_type(cls) -> type[Predictor]:

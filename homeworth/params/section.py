@@ -70,6 +70,14 @@ def allowed(field: FieldInfo) -> str:
     return _in_words(TypeAdapter(field.rebuild_annotation()).json_schema())
 
 
+def is_allowed(field: FieldInfo, value: object) -> bool:
+    try:
+        TypeAdapter(field.rebuild_annotation()).validate_python(value, strict=True)
+    except ValidationError:
+        return False
+    return True
+
+
 def entry_type(field: FieldInfo) -> type[Section] | None:
     """The section that a key holds, or holds a list of, if it does."""
     for inner in (field.annotation, *typing.get_args(field.annotation)):

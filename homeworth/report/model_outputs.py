@@ -15,6 +15,8 @@ from homeworth.writing.tables import write_figures
 
 # Enough points for a smooth curve, and few enough for git.
 MAX_STEPS = 400
+# A range is cut into this many stretches, so that each holds a few trials.
+MAX_STRETCHES = 6
 
 
 def write_model_outputs(result: TrainingResult, metric: str, plots: Path) -> None:
@@ -60,14 +62,31 @@ def _write_search(name: str, search: list[SearchPoint], metric: str, plots: Path
         }
     )
     write_figures(folder / "search.csv", pd.concat([settings, scores, folds], axis=1))
-    curves, best = {}, settings[scores["best"]].iloc[0]
+    curves = {}
     for setting in settings:
-        # Along one setting, with the others at their best.
-        along = (settings.drop(columns=setting) == best.drop(setting)).all(axis=1)
-        curves[setting] = curve = scores[along].assign(value=settings[setting])
+        along = _along(settings, scores, [point.settings[setting] for point in search], setting)
+        curves[setting] = curve = scores.assign(value=settings[setting]).loc[along]
         for rows in ("training", "validation"):
             write_series(plots, f"{name}_{setting}_{rows}", curve["value"], curve[rows])
     save_png(charts.search_curves(name, curves, metric), folder / "search.png")
+
+
+def _along(settings: pd.DataFrame, scores: pd.DataFrame, values: list[Any], name: str) -> pd.Index:
+    """The points that make the curve along one setting.
+
+    In a grid, they have the other settings at their best. Among trials, each is the best with its
+    value, or in its stretch of a range.
+    """
+    errors, groups = scores["validation"], settings[name]
+    is_number = all(isinstance(value, int | float) for value in values)
+    if is_number:
+        groups = pd.Series(values).rank(method="dense") - 1
+    if settings.nunique().prod() == len(settings):
+        others = settings.drop(columns=name)
+        errors = errors[(others == others[scores["best"]].iloc[0]).all(axis=1)]
+    elif is_number:
+        groups = groups * MAX_STRETCHES // max(groups.max() + 1, MAX_STRETCHES)
+    return pd.Index(errors.groupby(groups, sort=is_number).idxmin())
 
 
 def _shown(value: object) -> str:

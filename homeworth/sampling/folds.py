@@ -20,7 +20,7 @@ class Sales:
 
     schema: Schema
     homes: pd.DataFrame
-    # Each sale's fold, group, home and fingerprint; and its price, unless that is hidden.
+    # Each sale's fold, group, home, fingerprint and line; and its price, unless that is hidden.
     meta: pd.DataFrame
 
     def __len__(self) -> int:
@@ -31,7 +31,7 @@ class Sales:
         return self.meta["price"].to_numpy()
 
     def rows(self) -> Rows:
-        known = {name: values.to_numpy() for name, values in self.meta.items()}
+        known = {name: values.to_numpy() for name, values in self.meta.items() if name != "line"}
         return Rows.of(self.schema, self.homes, **known)
 
     def with_prices(self, prices: pd.Series) -> "Sales":

@@ -6,8 +6,6 @@ from homeworth.params.sections import Metric
 
 # An estimate of zero or less has no log, so it counts as this share of the median price.
 FLOOR_SHARE = 0.01
-# The 97.5% quantile of the normal distribution.
-NORMAL_95 = 1.959964
 
 
 def floored(estimates: np.ndarray, prices: np.ndarray) -> np.ndarray:
@@ -67,8 +65,8 @@ def influences(
     return values
 
 
-def margin(influence: np.ndarray, group: np.ndarray) -> float:
-    """Half a 95% interval: t · √(G / (G − 1) · Σ (a group's influence)²), for G groups.
+def margin(influence: np.ndarray, group: np.ndarray, level: float = 0.95) -> float:
+    """Half an interval: t · √(G / (G − 1) · Σ (a group's influence)²), for G groups.
 
     This is the cluster-robust standard error. One group gives no interval.
     """
@@ -78,7 +76,7 @@ def margin(influence: np.ndarray, group: np.ndarray) -> float:
     if len(totals) < 2:
         return np.nan
     variance = (totals**2).sum() * len(totals) / (len(totals) - 1)
-    return float(stdtrit(len(totals) - 1, 0.975) * np.sqrt(variance))
+    return float(stdtrit(len(totals) - 1, 0.5 + level / 2) * np.sqrt(variance))
 
 
 def interval_score(prices: np.ndarray, low: np.ndarray, high: np.ndarray, level: float) -> float:

@@ -36,6 +36,8 @@ class Selection(Stored):
     estimates: Frame
     # The winner's `low` and `high`.
     ranges: Frame
+    # The settings that all of it rests on.
+    params: dict[str, Any]
 
 
 def select(
@@ -98,7 +100,14 @@ def select(
         about=about,
     )
     ends = pd.DataFrame({"low": low, "high": high}, index=meta.row)
-    return model, Selection(metric=metric, best=best, blend=blend, estimates=estimates, ranges=ends)
+    return model, Selection(
+        metric=metric,
+        best=best,
+        blend=blend,
+        estimates=estimates,
+        ranges=ends,
+        params=_training_params(params),
+    )
 
 
 def _validation_rows(folds: Iterable[Fold]) -> tuple[Metadata, Evidence]:

@@ -1,0 +1,136 @@
+"""Two runs side by side, or many against the best of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from homeworth.errors import HomeworthError
+from homeworth.experiments.runs import Run
+from homeworth.params.sections import Metric
+from homeworth.sampling.assignment import connected_groups
+from homeworth.sampling.strata import cut_strata
+from homeworth.scoring.differences import Difference
+from homeworth.scoring.metrics import fold_errors
+
+# With fewer sales, an interval rests on too little to be trusted.
+MIN_SALES = 20
+PRICE_BANDS = 5
+
+
+@dataclass(frozen=True)
+class Shared:
+    """The sales that several runs all judged. The metric is the first run's."""
+
+    metric: Metric
+    keys: pd.Index
+    prices: np.ndarray
+    # All zero unless the runs had the same sales in the same folds.
+    fold: np.ndarray
+    group: np.ndarray
+    is_same_split: bool
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> Self:
+        keys = reduce(pd.Index.intersection, (run.sales.index for run in runs))
+        if len(keys) < min(MIN_SALES, *(len(run.sales) for run in runs)):
+            raise HomeworthError(
+                f"These runs were judged on different sales, and have only {len(keys)} in common. "
+                "Give them the same data, target and split."
+            )
+        first, *others = sales = [run.sales.loc[keys] for run in runs]
+        is_same = all(len(run.sales) == len(keys) for run in runs) and all(
+            each["fold"].equals(first["fold"]) for each in others
+        )
+        group = connected_groups(*(each["group"].to_numpy() for each in sales))
+        fold = first["fold"].to_numpy() * is_same
+        return cls(runs[0].selection.metric, keys, first["price"].to_numpy(), fold, group, is_same)
+
+    def error(self, estimates: pd.Series) -> float:
+        own = estimates.loc[self.keys].to_numpy()
+        return float(fold_errors(self.metric, self.prices, own, self.fold).mean())
+
+    def difference(
+        self, first: pd.Series, second: pd.Series, level: float = 0.95, among: Any = None
+    ) -> Difference:
+        """`among` picks some of the sales, whose folds are then pooled."""
+        rows = slice(None) if among is None else among
+        before, after = (each.loc[self.keys].to_numpy()[rows] for each in (first, second))
+        fold = self.fold[rows] * (among is None)
+        return Difference.of(
+            self.metric, self.prices[rows], (before, after), fold, self.group[rows], level
+        )
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: Run
+    second: Run
+    shared: Shared
+    overall: Difference
+    # For each breakdown, and for the models that both runs have and that changed.
+    parts: dict[str, dict[str, Difference]]
+    # By dotted key, the two values.
+    settings: dict[str, tuple[Any, Any]]
+
+    @classmethod
+    def of(cls, first: Run, second: Run) -> Self:
+        shared, winners = Shared.of([first, second]), (first.winner, second.winner)
+        models = [name for name in first.estimates if name in second.estimates]
+        by_model = {
+            name: shared.difference(first.estimates[name], second.estimates[name])
+            for name in models
+        }
+        parts = {"model": {name: each for name, each in by_model.items() if each.difference}}
+        groupings = {name: cells.array for name, cells in second.areas.loc[shared.keys].items()}
+        for by, groups in (groupings | {"price": cut_strata(shared.prices, PRICE_BANDS)}).items():
+            members = {str(name): groups == name for name in groups.categories}
+            members = {name: rows for name, rows in members.items() if rows.sum() >= MIN_SALES}
+            parts[by] = {
+                name: shared.difference(*winners, level_for(len(members)), rows)
+                for name, rows in members.items()
+            }
+        before, after = (dict(_flattened(run.selection.params)) for run in (first, second))
+        settings = {
+            name: (before.get(name), after.get(name))
+            for name in before | after
+            if before.get(name) != after.get(name)
+        }
+        parts = {by: each for by, each in parts.items() if each}
+        return cls(first, second, shared, shared.difference(*winners), parts, settings)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    shared: Shared
+    best: str
+    # Each run against the best, in order of error.
+    gaps: dict[str, Difference]
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> Self:
+        shared = Shared.of(runs)
+        best, *_ = ranked = sorted(runs, key=lambda run: shared.error(run.winner))
+        level = level_for(len(runs) - 1)
+        gaps = {run.name: shared.difference(best.winner, run.winner, level) for run in ranked}
+        return cls(shared, best.name, gaps)
+
+    @property
+    def tied(self) -> list[str]:
+        return [name for name, gap in self.gaps.items() if name != self.best and not gap.is_real]
+
+
+def level_for(n_intervals: int) -> float:
+    """Bonferroni's correction: all of them hold together 19 times in 20."""
+    return 1 - 0.05 / max(n_intervals, 1)
+
+
+def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
