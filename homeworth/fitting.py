@@ -102,6 +102,8 @@ def fit(
 
     settings = plan.params
     ingested = ingest(sources, settings)
+    if sources.published:
+        tell(ingested.account.findings[-1])
     check_report_columns(settings.section(Report), ingested.splits.train, ingested.account)
     study = run_study(ingested, settings, tell)
     # A file without the timings is the same on every run.

@@ -7,7 +7,7 @@ from homeworth.files import write_text
 from homeworth.models.registry import model_entries
 from homeworth.params.file import Params
 from homeworth.params.sections import DECISIONS, Data
-from homeworth.project.inputs import DECISIONS_TEMPLATE, input_folders, restore_inputs
+from homeworth.project.inputs import DECISIONS_TEMPLATE, PLACEHOLDER, input_folders, restore_inputs
 from homeworth.project.pipeline import check_pipeline
 from stages.common import paths
 from stages.common.running import run_stage
@@ -24,9 +24,9 @@ def main(params: Params) -> None:
 
     folders, decisions = input_folders(params.section(Data)), Path(params.section(Data).decisions)
     restore_inputs([*folders, decisions], paths.SAVED)
-    # DVC cannot depend on what is not there.
     for folder in folders:
-        folder.mkdir(parents=True, exist_ok=True)
+        if not any(folder.glob("*")):
+            write_text(folder / PLACEHOLDER, "")
     if decisions == Path(DECISIONS) and not decisions.exists():
         write_text(decisions, DECISIONS_TEMPLATE)
     # Always the same text: later stages wait for this one, but do not rerun because of it.

@@ -55,7 +55,7 @@ def test_the_reasons_and_the_report_name_the_phrases(town, described):
 
 def test_a_struck_word_is_learned_from_in_no_phrase(town):
     phrases = study(town, strike=["SEA", "new kitchen"]).model.phrases()["phrase"]
-    assert not phrases.str.contains(r"\bsea\b|new kitchen").any()
+    assert not phrases.str.contains(r"\bsea\b|new|kitchen").any()
     assert "needs work" in set(phrases)
 
 

@@ -89,6 +89,7 @@ def test_a_published_index_carries_prices_past_the_last_sale(tmp_path, town):
     [
         ("month,a,b\n2020-01-01,1,2\n2021-01-01,1,2\n", "must have two columns"),
         ("month,change\n2020-01-01,0.4\n2021-01-01,-0.2\n", "not rates of change"),
+        ("month,level\n2020-01-01,170\n2020-02-01,100\n", "jumps from 170 to 100"),
         ("month,level\n2030-01-01,100\n2031-01-01,102\n", "must reach back to the last sale"),
     ],
 )

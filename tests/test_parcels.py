@@ -100,6 +100,34 @@ def test_line_numbers_and_the_last_sale_are_neither_joined_by_nor_learned_from(c
     assert not {"RecordID", "Paid", "On"} & set(features(ingested))
 
 
+def test_a_named_value_in_force_takes_what_is_made_from_it_along(county):
+    sizes = county.parcels.groupby("PIN", sort=False)["LivingArea"].max().to_numpy()
+    total, rates = county.values["TotalValue"], np.random.default_rng(0).uniform(0.02, 0.022, 900)
+    values = county.values[["ParcelNo"]].assign(A=total, B=total * rates, C=total / (sizes + 1))
+    plan, ingested = planned(county.sales, county.parcels, values, prior="a")
+    assert set(plan.data.exclude) == {"Valid", "B", "C"} and "A" not in features(ingested)
+
+
+def test_a_code_that_marks_far_cheaper_deeds_is_taken_for_invalid_sales(county):
+    random = np.random.default_rng(0)
+    sales = county.sales.drop(columns="Valid").assign(
+        Deed=random.choice([11, 11, 11, 12, 37], len(county.sales))
+    )
+    sales["Price"] = (sales["Price"] * np.where(sales["Deed"] == 37, 0.5, 1)).round()
+    assert planned(sales, county.parcels)[0].draft.values["data"]["keep"] == [
+        {"column": "Deed", "not_in": ["37"]}
+    ]
+
+
+def test_of_values_for_several_years_the_latest_counts(county, usual):
+    years = [
+        county.values.assign(TaxYr=2024 - age, TotalValue=county.values["TotalValue"] - age)
+        for age in (2, 0, 1)
+    ]
+    parcels = planned(county.sales, county.parcels, pd.concat(years))[0].joined.parcels
+    assert list(parcels.table.cells("TotalValue")) == list(county.values["TotalValue"])
+
+
 def test_files_with_no_parcel_in_common_are_refused(county):
     with pytest.raises(HomeworthError, match="Name it with --id"):
         planned(county.sales.assign(Parcel="X" + county.sales["Parcel"]), county.parcels)

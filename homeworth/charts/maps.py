@@ -10,8 +10,8 @@ from homeworth.charts.canvas import BLUE, GREY, MAX_DOTS, ORANGE, compact_ticks
 from homeworth.numerics.blocks import spread_sample
 from homeworth.reading.schema import Schema
 
-# Markers nearer than this share of the map's side get one label, as theirs would overlap.
-_LABEL_ROOM = 0.1
+# A label's distance from its dot, as a share of the map's side.
+_LABEL_ROOM = 0.065
 
 
 def coloured(
@@ -79,14 +79,15 @@ def vicinity(
 
 
 def _number(axes: Any, points: np.ndarray, room: float) -> None:
-    labels: dict[tuple[float, float], list[str]] = {}
-    for number, (x, y) in enumerate(points, start=1):
-        is_near = (at for at in labels if abs(at[0] - x) < 2 * room and abs(at[1] - y) < room)
-        if np.isfinite(x):
-            labels.setdefault(next(is_near, (x, y)), []).append(str(number))
-    for place, numbers in labels.items():
-        offset = {"xytext": (0, 4), "textcoords": "offset points", "ha": "center"}
-        axes.annotate(",".join(numbers), place, fontweight="bold", **offset)
+    """Each label goes on the side of its dot that is furthest from all else."""
+    angles = np.pi / 2 + np.arange(8) * np.pi / 4
+    taken = [np.zeros(2), *points[np.isfinite(points[:, 0])]]
+    for number, point in enumerate(points, start=1):
+        if np.isfinite(point[0]):
+            sides = point + room * np.column_stack([np.cos(angles), np.sin(angles)])
+            clearance = np.linalg.norm(sides[:, None] - np.array(taken), axis=2).min(axis=1)
+            taken.append(sides[clearance.round(9).argmax()])
+            axes.text(*taken[-1], str(number), fontweight="bold", ha="center", va="center")
 
 
 def _axis_names(schema: Schema) -> tuple[str, str]:

@@ -57,7 +57,12 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SHARE",
         help="the share of sales held out for the test (default: 0.2)",
     )
-    _add_list(init, "--id", "COLUMN", "the home's id (default: found from the cells)")
+    _add_list(
+        init,
+        "--id",
+        "COLUMN",
+        "the home's id, as the sales name it (default: found from the cells)",
+    )
     group = init.add_argument_group("for a reassessment")
     _add_list(
         group, "--parcels", "FILE", "joined by the parcel id; the first is the roll", type=_path

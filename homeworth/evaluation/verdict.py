@@ -12,7 +12,7 @@ MIN_GAIN = 0.05
 # Ranges have failed if they hold this much less than they say, and chance does not explain it.
 MAX_SHORTFALL = 0.03
 MAX_NAMED = 5
-_TITLES = {"median_ratio": "median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
+TITLES = {"median_ratio": "median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
 
 
 def typical_miss(sales: pd.DataFrame, column: str) -> float:
@@ -63,7 +63,7 @@ def outside_the_standard(study: pd.DataFrame) -> list[str]:
                 f"{line.value:.3g} {_place(line.by, line.group)}" for line in outside.itertuples()
             ]
             found.append(
-                f"The {_TITLES[name]} is outside the IAAO's {least:g} to {most:g}: {_some(places)}."
+                f"The {TITLES[name]} is outside the IAAO's {least:g} to {most:g}: {_some(places)}."
             )
     return found
 

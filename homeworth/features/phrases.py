@@ -1,6 +1,6 @@
 """Descriptions as counts of words and of pairs of words, in any script."""
 
-from collections.abc import Collection
+import re
 from functools import cached_property
 from typing import Any, Self
 
@@ -40,6 +40,8 @@ class Phrases(Stored):
     phrases: list[str]
     # The share of the descriptions that have each phrase.
     shares: Array
+    # Words and phrases that are taken out of a description before it is read.
+    struck: list[str]
     # A long tail seldom describes the home, and would cost time.
     max_characters: int = 2_000
 
@@ -49,28 +51,24 @@ class Phrases(Stored):
         return self
 
     @classmethod
-    def fit_transform(
-        cls, column: str, texts: Any, struck: Collection[str]
-    ) -> tuple[Self, Any] | None:
+    def fit_transform(cls, column: str, texts: Any, struck: list[str]) -> tuple[Self, Any] | None:
         vectoriser = _vectoriser(min_df=MIN_USES, max_features=MAX_PHRASES)
         limit = cls.model_fields["max_characters"].default
         try:
-            counts = vectoriser.fit_transform(_cleaned(texts, limit))
+            counts = vectoriser.fit_transform(_cleaned(texts, limit, struck))
         except ValueError:
             # No phrase is common enough.
             return None
-        phrases = vectoriser.get_feature_names_out()
-        kept = ~_are_struck(phrases, struck)
-        if not kept.any():
-            return None
-        counts = counts[:, kept]
-        shares = np.bincount(counts.indices, minlength=kept.sum()) / counts.shape[0]
-        step = cls(column=column, phrases=phrases[kept].tolist(), shares=shares)
+        phrases = vectoriser.get_feature_names_out().tolist()
+        shares = np.bincount(counts.indices, minlength=len(phrases)) / counts.shape[0]
+        step = cls(column=column, phrases=phrases, shares=shares, struck=struck)
         return step, step._weighted(counts)
 
     def transform(self, texts: Any) -> Any:
         """A sparse matrix, (n, phrases)."""
-        return self._weighted(self._vectoriser.transform(_cleaned(texts, self.max_characters)))
+        return self._weighted(
+            self._vectoriser.transform(_cleaned(texts, self.max_characters, self.struck))
+        )
 
     @cached_property
     def _vectoriser(self) -> Any:
@@ -92,18 +90,22 @@ def _vectoriser(**settings: Any) -> Any:
     )
 
 
-def _cleaned(texts: Any, limit: int) -> list[str]:
+def _cleaned(texts: Any, limit: int, struck: list[str]) -> list[str]:
     """Without amounts, phone numbers and addresses on the web: a listing may quote its price."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
     lower = pa.array(pd.Series(texts, dtype="str").fillna("").str[:limit].str.lower())
+    if pattern := _pattern_of(struck):
+        lower = pc.replace_substring_regex(lower, pattern, " ")
     return pc.replace_substring_regex(lower, _PRIVATE, " ").to_pylist()
 
 
-def _are_struck(phrases: np.ndarray, struck: Collection[str]) -> np.ndarray:
-    """A struck word goes with all its pairs, and a longer phrase as the pairs that make it."""
-    terms: set[str] = set()
-    for each in map(_vectoriser().build_analyzer(), struck):
-        terms |= {term for term in each if " " in term} or set(each)
-    return np.array([not terms.isdisjoint([phrase, *phrase.split()]) for phrase in phrases])
+def _pattern_of(struck: list[str]) -> str:
+    """Of whole words, with any spaces or marks between those of a phrase."""
+    gap, spaced, unspaced = r"[^\pL\pM\pN]", list[str](), list[str]()
+    for words in filter(None, (re.findall(_WORD, each.lower()) for each in struck)):
+        is_unspaced = re.search(f"[{_UNSPACED}]", "".join(words))
+        (unspaced if is_unspaced else spaced).append(f"{gap}*".join(words))
+    runs = [f"(?:^|{gap})(?:(?:{'|'.join(spaced)})(?:$|{gap}+))+"] if spaced else []
+    return "|".join([*runs, *unspaced])

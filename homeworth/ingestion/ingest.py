@@ -54,8 +54,7 @@ def ingest(sources: Sources, params: Params) -> Ingested:
     sales = find_sales(joined, roles, data, sources.decisions, params.section(Roll).as_of)
     ingested = type_and_split(joined, roles, sales, params)
     train, account = ingested.splits.train, ingested.account
-    if published:
-        check_index(published, sales.days)
+    told = [check_index(published, sales.days)] if published else []
     plan = ingested.splits.plan.model_copy(update={"published": published})
     scan = scan_for_leaks(Suspects.of(table, train), roles.trusted)
     refuse_leaks(scan)
@@ -68,6 +67,7 @@ def ingest(sources: Sources, params: Params) -> Ingested:
     )
     findings = {
         "leaks": [each for each in leaks if each.column in excluded],
+        "findings": account.findings + told,
         "strong": scan.strong,
         "trusted": roles.trusted,
     }

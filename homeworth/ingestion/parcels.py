@@ -1,5 +1,6 @@
 """Making one row of each parcel from the files in `data.parcels`, and joining it to the sales."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -15,13 +16,14 @@ from homeworth.reading.inference import number_column
 from homeworth.reading.schema import id_texts
 from homeworth.reading.sheet import Sheet
 from homeworth.reading.table import Table
-from homeworth.reading.text import find_column, match_name, unused_name
+from homeworth.reading.text import find_column, match_name, name_key, unused_name
+from homeworth.reading.vocabulary import BUILT, OF_A_YEAR, REBUILT
 from homeworth.sampling.assignment import connected_groups
 from homeworth.sampling.ids import NO_MATCH, IdKeys
 
 # A column under another name is the parcel id if this share of its cells are distinct, and this
 # share of those are ids of the other file.
-MIN_DISTINCT, MIN_MATCHED = 0.5, 0.02
+MIN_DISTINCT, MIN_MATCHED = 0.05, 0.02
 SURELY_MATCHED = 0.9
 # A later year is a slip of the keyboard, and says nothing of when a building was built.
 LAST_YEAR = 2_100
@@ -161,6 +163,7 @@ def _one_row_each(
 ) -> tuple[Sheet, np.ndarray, list[str]]:
     """A parcel's row with the largest floor area, or else its first; and its count of rows.
 
+    Where a file has a row for each year, only a parcel's latest year counts.
     In the file with the floor areas, that count is also a column for the model.
     """
     sheet, parcel = file.sheets[0], connected_groups(*_keys_of(file, key).forms())
@@ -169,22 +172,36 @@ def _one_row_each(
         return sheet, np.ones(len(file), dtype=int), []
     size = size and match_name(size, file.names)
     sizes = np.nan_to_num(number_column(file, size).read(file)[0]) if size else 0 * parcel
-    order = np.lexsort((-sizes, parcel))
+    year, years = _years(file, parcel)
+    order = np.lexsort((-sizes, -years, parcel))
     main = order[np.unique(parcel[order], return_index=True)[1]]
     is_copy = np.zeros(len(file), dtype=bool)
     is_copy[is_shared] = sheet.cells[is_shared].duplicated().to_numpy()
-    n_rows = np.bincount(parcel[~is_copy])
+    n_rows = np.bincount(parcel[~is_copy & (years == years[main][parcel])])
     own = pd.DataFrame(index=range(len(main)))
     if size:
         own[unused_name("buildings", file.names)] = n_rows
     reduced = replace(sheet, cells=own, lines=sheet.lines[main]).joined(sheet, file.names, main)
     rule = f'its largest building, by "{size}"' if size else "its first row"
     told = [f"{is_copy.sum():,} rows of {file.title} are copies."] if is_copy.any() else []
+    if year:
+        told.append(f'{file.title} has a row for each "{year}". A parcel\'s latest is used.')
     if several := (n_rows > 1).sum():
         told.append(
             f"{several:,} parcels have several rows in {file.title}. Each is described by {rule}."
         )
     return reduced, n_rows, told
+
+
+def _years(file: Table, parcel: np.ndarray) -> tuple[str | None, np.ndarray]:
+    """The column of years, other than a building's, in which most parcels' rows differ."""
+    for name in file.names:
+        key = name_key(name)
+        if re.search(OF_A_YEAR, key) and not re.search(f"{BUILT}|{REBUILT}", key):
+            years = np.nan_to_num(number_column(file, name).read(file)[0])
+            if pd.Series(years).groupby(parcel).nunique().median() > 1:
+                return name, years
+    return None, np.zeros(len(file))
 
 
 def _without(sheet: Sheet, columns: list[str]) -> Sheet:

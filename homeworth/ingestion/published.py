@@ -8,11 +8,14 @@ import pandas as pd
 from homeworth.errors import HomeworthError, listed
 from homeworth.ingestion.filters import read_days
 from homeworth.params.sections import INDEX, Data
-from homeworth.reading.dates import day_text
+from homeworth.reading.dates import DAYS_PER_YEAR, day_text
 from homeworth.reading.formats import is_litter
 from homeworth.reading.inference import holds_dates, number_column
 from homeworth.reading.published import PublishedIndex
 from homeworth.reading.table import Table
+
+# In logs. No market moves more between two dates than the first, plus the second for each year.
+MAX_STEP, MAX_YEARLY_CHANGE = 0.12, 0.5
 
 
 def read_index(data: Data) -> PublishedIndex | None:
@@ -34,6 +37,12 @@ def read_index(data: Data) -> PublishedIndex | None:
             f"data.index: {table.title} must give one level above zero for each date, such as 100 "
             "and then 101.3, and not rates of change."
         )
+    steps, years = np.abs(np.diff(np.log(values))), np.diff(values.index) / DAYS_PER_YEAR
+    for at in np.flatnonzero(steps > MAX_STEP + MAX_YEARLY_CHANGE * years)[:1]:
+        raise HomeworthError(
+            f"data.index: {table.title} jumps from {values.iloc[at]:g} to {values.iloc[at + 1]:g} "
+            f"on {day_text(values.index[at + 1])}. Give levels on one base, not rates of change."
+        )
     # A month's or a quarter's value is dated by its first day, but stands for its middle.
     days = values.index.to_numpy()
     is_first = (pd.to_datetime(days, unit="D").day == 1).all()
@@ -42,7 +51,8 @@ def read_index(data: Data) -> PublishedIndex | None:
     )
 
 
-def check_index(index: PublishedIndex, days: np.ndarray) -> None:
+def check_index(index: PublishedIndex, days: np.ndarray) -> str:
+    """Returns what the user should be told of it."""
     if not np.isfinite(days).any():
         raise HomeworthError("data.index needs data.date.")
     if index.days[0] > np.nanmax(days):
@@ -50,3 +60,7 @@ def check_index(index: PublishedIndex, days: np.ndarray) -> None:
             f"data.index starts on {day_text(index.days[0])}, but must reach back to the last "
             f"sale, on {day_text(np.nanmax(days))}."
         )
+    end, last = day_text(index.days[-1]), np.nanmax(days)
+    if index.days[-1] <= last:
+        return f"The published index ends on {end}, so it carries no price past the last sale."
+    return f"Past the last sale, prices follow the published index until {end}."

@@ -1,5 +1,6 @@
 """Which numbers are really codes, and which categories are places. Give it training rows only."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ from homeworth.models.linear import fit_ridge
 from homeworth.numerics.blocks import spread_sample
 from homeworth.numerics.scaling import SoftClipScaler
 from homeworth.reading import vocabulary as words
-from homeworth.reading.text import hints_at
+from homeworth.reading.text import hints_at, name_key
 from homeworth.sampling.folds import Sales
 
 SAMPLE_ROWS = 20_000
@@ -62,7 +63,9 @@ class Categorising:
             or n_values > 0.6 * len(known)
         ):
             return False
-        if hints_at(name, words.CODE | words.AREA):
+        if hints_at(name, words.CODE | words.AREA) or re.search(
+            words.KIND_OF_PROPERTY, name_key(name)
+        ):
             return True
         groups = pd.factorize(values)[0]
         # Postcodes are long, about as long, and not round.

@@ -31,9 +31,11 @@ def find_kinds(
 
 def find_floor_area(columns: list[Profile]) -> str | None:
     """That of the living space, if one is named so; the best filled, and then the largest."""
-    sizes = [each for each in _sizes(columns) if not each.is_named(words.LOT)]
+    sizes = [
+        each for each in _sizes(columns) if not each.is_named(words.LOT) and _bulk(each)[0] >= 0.5
+    ]
     best = max(sizes, key=lambda each: (each.is_named(words.LIVING), *_bulk(each)), default=None)
-    return best.name if best and _bulk(best)[0] >= 0.5 else None
+    return best.name if best else None
 
 
 def find_lot_area(columns: list[Profile]) -> str | None:

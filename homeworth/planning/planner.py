@@ -23,6 +23,7 @@ from homeworth.planning.overview import overview
 from homeworth.planning.places import find_address, find_coordinates
 from homeworth.planning.plan import Plan
 from homeworth.planning.portfolio import REMARKS, portfolio
+from homeworth.planning.prior import set_values_aside
 from homeworth.planning.profile import Profile, profile_columns
 from homeworth.planning.sale_date import find_sale_date
 from homeworth.planning.validity import invalid_sale_marks
@@ -63,7 +64,9 @@ def make_plan(sources: Sources, given: dict[str, Any], to_price: Table | None = 
         reassessment.choose_dates(plan, sales)
     first_look = _choose_split(plan, sales).splits.train
     if sources.parcels:
-        reassessment.set_values_aside(plan, first_look)
+        set_values_aside(plan, first_look)
+        if reassessment.filter_cheap_deeds(plan, first_look):
+            sales = _eligible(plan)
     exclude_columns(plan, first_look)
     _find_categories(plan, first_look)
     plan.decide(
@@ -96,7 +99,8 @@ def find_market_sales(sources: Sources, target: str, ids: list[str]) -> Eligible
 
 
 def _record_spelling(plan: Plan) -> None:
-    if currency := number_column(plan.table, plan.roles.target, is_money=True).format.currency:
+    target = plan.table.find(plan.data.target, "data.target")
+    if currency := number_column(plan.table, target, is_money=True).format.currency:
         plan.decide("report.currency", currency.upper())
     guessed = {sheet.encoding for sheet in plan.table.sheets} - {None, *UNICODE}
     if len(guessed) == 1:

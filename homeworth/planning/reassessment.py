@@ -1,37 +1,32 @@
 """What `init` decides only when it is given parcels."""
 
-import re
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
 from homeworth.ingestion.eligibility import Eligible
 from homeworth.ingestion.parcels import MIN_MATCHED, best_match
+from homeworth.params.writing import inline
+from homeworth.planning.areas import Categorising
 from homeworth.planning.buildings import find_floor_area, find_lot_area, find_year_built
 from homeworth.planning.keys import has_the_form_of_an_id
 from homeworth.planning.plan import Plan
 from homeworth.planning.profile import Profile, profile_columns
 from homeworth.reading import vocabulary as words
-from homeworth.reading.dates import DAYS_PER_YEAR, as_days, day_text
+from homeworth.reading.dates import DAYS_PER_YEAR, day_text
 from homeworth.reading.inference import counts_rows
 from homeworth.reading.schema import id_texts
 from homeworth.reading.table import Table
-from homeworth.reading.text import match_name, name_key
+from homeworth.reading.text import match_name, read_categories
 from homeworth.sampling.folds import Sales
 from homeworth.sampling.ids import IdKeys
 
 # The roll is judged on the last year's sales, but on no fewer than this, and on a fifth at most.
 MIN_TEST_SALES, MAX_TEST_SHARE = 300, 0.2
-# A column that equals the sale's price or date this often is the parcel's last sale.
-MIN_ECHOES = 0.1
 # Two columns are one if this share of their cells agree.
 MIN_AGREEMENT = 0.95
-# How closely a value follows the price, in rank, with and without a name that says what it is.
-NAMED_CORRELATION, UNNAMED_CORRELATION = 0.25, 0.7
-# A part, or a tax, is this share of the price at least.
-MIN_LEVEL = 0.002
+# A kind of deed is no market sale if it fetches under this share of what the commonest does.
+CHEAP, MAX_CODES = 0.8, 40
 
 
 def join_the_files(plan: Plan) -> None:
@@ -122,57 +117,25 @@ def choose_dates(plan: Plan, sales: Eligible) -> None:
     plan.decide("split.test_size", float(f"{min(n_tested / len(sales.days), MAX_TEST_SHARE):.2g}"))
 
 
-def set_values_aside(plan: Plan, train: Sales) -> None:
-    """The value in force, its parts, and the parcels' last sales are never learned from."""
-    homes, prices = train.homes, pd.Series(train.prices, train.homes.index)
-    days = as_days(homes[train.schema.date.name]) if train.schema.date else np.zeros(len(homes))
-    for name in _last_sales(train, days):
-        plan.exclude(name, "it is of the parcel's last sale")
-
-    names = [each.name for each in train.schema.features if each.kind == "number"]
-    numbers = homes[[name for name in names if name in plan.roles.features]]
-    # Among the sales of one year, since a value is of one day.
-    in_year = prices / prices.groupby(np.nan_to_num(days) // DAYS_PER_YEAR).transform("median")
-    values = [name for name in numbers if _is_a_value(numbers[name], prices, in_year)]
-    if (at_hand := list(filter(plan.is_at_hand, values))) and not plan.data.prior:
-        prior = max(at_hand, key=lambda name: _rank_as_total(numbers[name], prices))
-        told = f'"{prior}" is the value in force. It is compared with, and never learned from.'
-        plan.decide("data.prior", prior, told)
-    for name in (name for name in values if name not in (*plan.roles.prior, *plan.roles.trusted)):
-        plan.exclude(name, "it is a part of an assessment, or is made from one")
-
-
-def _last_sales(train: Sales, days: np.ndarray) -> Iterator[str]:
-    for column in train.schema.features:
-        cells = train.homes[column.name]
-        if column.kind == "date":
-            is_echo = as_days(cells) == days
-        else:
-            # A value that was copied from the price is still the value in force.
-            is_value = re.search(words.ASSESSED, name_key(column.name))
-            is_echo = column.kind == "number" and not is_value and cells == train.prices
-        if np.mean(is_echo) > MIN_ECHOES:
-            yield column.name
-
-
-def _is_a_value(values: pd.Series, prices: pd.Series, in_year: pd.Series) -> bool:
-    known, name = values[values > 0], name_key(str(values.name))
-    if known.nunique() < 10 or re.search(words.AREA_UNIT, name) and "val" not in name:
+def filter_cheap_deeds(plan: Plan, train: Sales) -> bool:
+    """A code that only the sales have, and whose sales are far cheaper, marks invalid ones."""
+    features = plan.roles.features
+    homes = (evidence := Categorising(train, list(filter(plan.is_at_hand, features)))).homes
+    residuals, rules = pd.Series(evidence.residuals, homes.index), []
+    for name in (name for name in features if name in homes and not plan.is_at_hand(name)):
+        if homes[name].nunique() > MAX_CODES:
+            continue
+        codes = read_categories(plan.table.cells(name).iloc[homes.index])
+        groups = residuals.groupby(codes).agg(["median", "size"])
+        gaps = groups["median"] - groups["median"][groups["size"].idxmax()] if len(groups) else 0
+        is_sure = gaps * np.sqrt(groups["size"]) < -4 * residuals.std()
+        if cheap := groups.index[(gaps < np.log(CHEAP)) & is_sure].tolist():
+            rules.append({"column": name, "not_in": cheap})
+    if not rules or not plan.is_open("data.keep"):
         return False
-    level, correlation = (known / prices).median(), known.corr(in_year, "spearman")
-    if re.search(words.ASSESSED, name):
-        return bool(level > MIN_LEVEL and correlation > NAMED_CORRELATION)
-    # A part is often named for what it is the value of: Land, Bldg.
-    is_round = (known % 10 == 0).mean() > 0.9
-    needed = NAMED_CORRELATION if is_round else UNNAMED_CORRELATION
-    return bool(0.05 < level < 5 and correlation > needed)
-
-
-def _rank_as_total(values: pd.Series, prices: pd.Series) -> tuple[bool, bool, float]:
-    """A total is larger than its parts, and a newer one as a rule larger than an older."""
-    level = float((values[values > 0] / prices).median())
-    is_named = bool(re.search(words.IN_FORCE, name_key(str(values.name))))
-    return (values > 0).mean() > 0.5, is_named and level > 0.05, level
+    told = f"Some deeds are far cheaper than the rest, and are taken for invalid: {inline(rules)}."
+    plan.decide("data.keep", [*plan.draft.values["data"].get("keep", []), *rules], told)
+    return True
 
 
 def choose_defaults(plan: Plan, columns: dict[str, Profile], train: Sales) -> None:
@@ -185,6 +148,8 @@ def choose_defaults(plan: Plan, columns: dict[str, Profile], train: Sales) -> No
     rising = [each.name for each in amounts if each.name in sizes and each.column.kind == "number"]
     told = f"More is never worth less in {' and '.join(rising)}." if rising else None
     plan.decide("train.monotone", {"up": rising, "down": []}, told)
+    if not roles.kinds:
+        plan.told.append("No column seems to be the kind of home. If one is, list it in data.kind.")
     plan.decide("roll.equity", True)
     groups = [*roles.areas[:1], *(name for name in roles.kinds if columns[name].n_distinct > 1)]
     plan.decide("report.by", groups)

@@ -9,7 +9,9 @@ def invalid_sale_marks(columns: list[Profile]) -> dict[str, list[str]]:
     """By column, the values that seem to mark such sales."""
     marks = {}
     for column in columns:
-        is_flag = column.hints(words.VALID, words.NOT_VALID)
+        # Assessors write Q for a qualified sale and U for an unqualified one.
+        is_q_or_u = column.n_distinct == 2 and set(column.texts.str.lower()) == {"q", "u"}
+        is_flag = column.hints(words.VALID, words.NOT_VALID) or is_q_or_u
         if not (is_flag or column.hints(words.SALE)) or column.n_distinct > 30:
             continue
         yes_is_bad = column.hints(words.NOT_VALID) != column.hints(words.NEGATION)

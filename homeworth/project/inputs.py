@@ -16,6 +16,8 @@ from homeworth.params.sections import INDEX, PARCELS, Data
 DECISIONS_TEMPLATE = "file,line,decision\n"
 SALES_FOLDER = "data/raw"
 TO_PRICE_FOLDER = "data/to_price"
+# DVC cannot depend on a folder that is not there, and warns of an empty one.
+PLACEHOLDER = ".keep"
 
 
 def input_folders(data: Data) -> list[Path]:
@@ -35,7 +37,7 @@ def save_inputs(inputs: Iterable[Path], saved: Path) -> None:
             shutil.copyfile(source, copy)
             continue
         for file in _files_in(copy):
-            if not (source / file).exists():
+            if not (source / file).exists() and file.name != PLACEHOLDER:
                 log.info(
                     f"{source / file} was in the last run, but is not there now. It is left out."
                 )
@@ -59,7 +61,7 @@ def restore_inputs(inputs: Iterable[Path], saved: Path) -> None:
 
 
 def _holds_files(path: Path) -> bool:
-    return path.is_file() or bool(_files_in(path))
+    return path.is_file() or any(file.name != PLACEHOLDER for file in _files_in(path))
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -77,15 +77,17 @@ AREA_UNIT = (
 LIVING = r"liv|fin|gla|sfla|heat|floor|habit|wohn|usable"
 LOT = r"lot|land|site|plot|parcel|acre|grund|terrain|terreno|shape|土地"
 NOT_THE_WHOLE = (
-    r"base|bsmt|^gar|garage|porch|deck|pool|attic|1st|2nd|unfin|front|depth|val|price|persq|code"
+    r"base|bsmt|^gar|garage|porch|deck|pool|attic|1st|2nd|unfin|front|depth|val|price|code"
+    r"|persq|psf|psm|rate"
 )
 BUILT = r"built|blt|constr|^ayb$|baujahr|budowy|建成|建築年"
 REBUILT = r"eff|remod|renov"
-ASSESSED = r"assess|assd|apprais|appr|val|tax|mkt|market|^av|av$|fmv|impr|wert|prior"
+ASSESSED = r"assess|assd|apprais|appr|val|tax|mkt|market|^av|av$|fmv|impr|wert|prior|levy"
+OF_A_YEAR = r"year|yr|jahr|año|ann[eéo]"
 IN_FORCE = r"tot|cur|full"
 KIND_OF_PROPERTY = (
     r"^(prop(erty)?|land|home|house|b(ui)?ld(in)?g|dwelling|res(idence)?|state|primary)?"
-    r"(use|type|class|kind|category)(type|code|cd|desc(ription)?|name)?$"
+    r"(use|type|class|kind|category)(type|code|cd|desc(ription)?|name)?$|^luc$|^dor"
 )
 
 # Names of yes/no columns: yes marks a good sale under the first, and a bad one under the second.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from homeworth.evaluation.breakdown import default_areas, named_groups
 from homeworth.evaluation.evaluate import Evaluation
-from homeworth.evaluation.verdict import outside_the_standard
+from homeworth.evaluation.verdict import TITLES
 from homeworth.ingestion.account import Account
 from homeworth.params import sections
 from homeworth.params.file import Params
@@ -18,6 +18,8 @@ from homeworth.reassessment.comparison import NEW, PRIOR, Chasing, Comparison, t
 from homeworth.reassessment.roll import Roll
 from homeworth.reassessment.status import NOT_VALUED, OK, REVIEW
 from homeworth.sampling.folds import Splits
+from homeworth.scoring.chasing import MIN_SALES
+from homeworth.scoring.ratio_study import IAAO_RANGES
 from homeworth.valuation.model import Model
 from homeworth.writing.figures import rounded
 
@@ -33,6 +35,8 @@ class RollReview:
     comparison: Comparison
     chasing: Chasing
     on_test: bool
+    # What the evaluation found, in the areas and of the model itself.
+    failures: list[str]
     groupings: list[str]
     prior_as_of: str | None
 
@@ -54,6 +58,7 @@ class RollReview:
             comparison=Comparison.of(roll, model, evaluation, splits, account, data, report),
             chasing=Chasing.of(roll, model),
             on_test=evaluation.on_test,
+            failures=evaluation.failures,
             groupings=report.groupings,
             prior_as_of=params.section(sections.Roll).prior_as_of,
         )
@@ -80,8 +85,22 @@ class RollReview:
         return [f"{len(self.roll.figures):,} parcels{day}: {counts}.", *self.warnings()]
 
     def warnings(self) -> list[str]:
-        study, chasing = self.comparison.studies[NEW], self.chasing
-        found = outside_the_standard(study[study["by"].isin(["all", *self.groupings])])
+        chasing, found = self.chasing, []
+        if (n_sales := len(self.comparison.sales)) < MIN_SALES:
+            found.append(f"Only {n_sales} sales judge this roll, which is too few to vouch for it.")
+        for name, value in self.comparison.overall(NEW).items():
+            least, most = IAAO_RANGES[name]
+            # A low COD is no failing of values that did not see these sales.
+            is_told = any(
+                line.startswith(f"The {TITLES[name]} ") and "overall" in line
+                for line in self.failures
+            )
+            if not is_told and (value > most or (value < least and name != "cod")):
+                found.append(
+                    f"The new values' {TITLES[name]} is {value:.3g}, outside the IAAO's {least:g} "
+                    f"to {most:g}."
+                )
+        found += self.failures
         for name, title in ((NEW, "The new values"), (PRIOR, "The values in force")):
             if (spike := chasing.spikes.get(name)) and spike.is_chasing:
                 found.append(f"{title} seem to follow single sales' prices: that is sales chasing.")

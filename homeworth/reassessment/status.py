@@ -22,8 +22,11 @@ MIN_KIND_SALES = 5
 MAX_STYLES = 100
 # A column matters if swapping it moves an estimate by this share, on average.
 MIN_IMPORTANCE = 0.03
-# A range is unusually wide at this many times the median width, in logs.
-WIDE = 2.0
+# A range is unusually wide at this many times the median width, in logs; or where its high
+# end is this many times its low one.
+WIDE, WIDEST = 2.0, 10.0
+# Numbers with no more values than this may be codes.
+MAX_CODES = 12
 # The status that an objection gives, its words, and the parcels that it applies to.
 Objection = tuple[str, str, np.ndarray]
 
@@ -48,14 +51,20 @@ class Objections:
             *_on_the_kind(model, parcels, account, data),
             *_on_the_columns(model, rows),
             (REVIEW, "it has no known place near a sale", _lack_a_place(model, rows)),
-            *_on_the_figures(priced),
+            *_on_the_figures(model, rows, priced),
+        ]
+        # Of a parcel that is not valued, nothing more need be said.
+        is_valued = ~np.logical_or.reduce([each[2] for each in found if each[0] == NOT_VALUED])
+        found = [
+            (status, words, applies & is_valued if status == REVIEW else applies)
+            for status, words, applies in found
         ]
         return cls([each for each in found if each[2].any()], len(rows))
 
     @property
     def status(self) -> np.ndarray:
         status = np.full(self.n_parcels, OK, dtype=object)
-        for given, _, applies in sorted(self.found, key=lambda each: each[0] == NOT_VALUED):
+        for given, _, applies in self.found:
             status[applies] = given
         return status
 
@@ -77,7 +86,7 @@ def _on_the_building(parcels: Parcels, data: Data, rows: Rows) -> Iterator[Objec
         [own] if name and (own := match_name(name, table.names)) else []
         for name in (data.size, data.built)
     )
-    yield NOT_VALUED, "it has no building", lack_a_building(table, size)
+    yield NOT_VALUED, "it has no building, or no floor area on record", lack_a_building(table, size)
     yield REVIEW, "it was built after the valuation date", built_after(table, built, rows.meta.day)
     yield REVIEW, "it has no id", parcels.ids.joined.isna().to_numpy()
     for file, n_rows in parcels.n_rows.items():
@@ -119,7 +128,10 @@ def _on_the_columns(model: Model, rows: Rows) -> Iterator[Objection]:
             is_new = (categories.codes(cells) == UNKNOWN) & pd.notna(cells)
             yield REVIEW, f"no home with its {name} has sold", is_new
     for name, importance in model.importance().itertuples(index=False):
-        if importance >= MIN_IMPORTANCE and name in sales.extremes:
+        if name in sales.extremes and len(codes := sales.homes[name].unique()) <= MAX_CODES:
+            is_new = ~np.isin(values := rows.columns[name], codes) & np.isfinite(values)
+            yield REVIEW, f"no home with its {name} has sold", is_new
+        elif importance >= MIN_IMPORTANCE and name in sales.extremes:
             (least, most), values = sales.extremes[name], rows.columns[name]
             yield (
                 REVIEW,
@@ -141,7 +153,16 @@ def _lack_a_place(model: Model, rows: Rows) -> np.ndarray:
     return np.logical_and.reduce(lacking) if lacking else np.zeros(len(rows), dtype=bool)
 
 
-def _on_the_figures(priced: pd.DataFrame) -> Iterator[Objection]:
+def _on_the_figures(model: Model, rows: Rows, priced: pd.DataFrame) -> Iterator[Objection]:
     yield NOT_VALUED, "the model does not suit it", (priced["estimate"] <= 0).to_numpy()
     widths = np.log(priced["high"] / priced["low"].clip(lower=1e-9)).to_numpy()
-    yield REVIEW, "its range is unusually wide", widths > WIDE * np.median(widths)
+    yield (
+        REVIEW,
+        "its range is unusually wide",
+        widths > min(WIDE * np.median(widths), np.log(WIDEST)),
+    )
+    sales, level = model.sales, model.preparation.features.market_level
+    prices = (sales.prices / np.exp(level(sales.days)))[sales.is_market]
+    values = priced["estimate"].to_numpy() / np.exp(level(rows.meta.day))
+    is_beyond = (values < prices.min()) | (values > prices.max())
+    yield REVIEW, "its value is beyond the price of any sale", is_beyond

@@ -56,7 +56,7 @@ def roll_page(review: RollReview, settings: Report) -> str:
 def _movers(roll: Roll, moves: np.ndarray) -> list[dict[str, Any]]:
     rows = np.argsort(-moves, kind="stable")[:MOVERS]
     return [
-        {"id": " ".join(roll.ids.iloc[row]), "about": " ".join(roll.kept.iloc[row])}
+        {"id": " ".join(roll.ids.iloc[row]), "about": ", ".join(roll.kept.iloc[row])}
         | roll.figures.iloc[row].to_dict()
         for row in rows[moves[rows] > 0]
     ]

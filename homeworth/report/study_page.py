@@ -89,6 +89,10 @@ def study_page(
 
 
 def _strongest(phrases: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    """Without a word that nearly always comes in one pair, which says it better."""
+    words = phrases.assign(word=phrases["phrase"].str.split()).explode("word")
+    in_pairs = words[words["word"] != words["phrase"]].groupby("word")["share"].max()
+    phrases = phrases[~(phrases["phrase"].map(in_pairs) > 0.8 * phrases["share"])]
     sides = {"Raises": phrases["effect"] > 0, "Lowers": phrases["effect"] < 0}
     return {
         side: phrases[own].head(MAX_PHRASES).to_dict("records")

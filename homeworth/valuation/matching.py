@@ -29,7 +29,8 @@ def match_columns(table: Table, sales: KnownSales, needs_date: bool) -> dict[str
     ]
     needed = [name for column in (*schema.coordinates, *schema.features) for name in column.sources]
     if missing := [name for name in dict.fromkeys(needed) if name not in found.values()]:
-        hint = f" {did_you_mean(missing[0], new)} If so, rename it." if new else ""
+        hint = did_you_mean(missing[0], new)
+        hint = f" {hint} If so, rename it." if hint.endswith("?") else ""
         raise HomeworthError(
             f"{table.title} has no column {listed(missing)}, which the model uses.{hint}"
         )
