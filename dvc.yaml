@@ -113,13 +113,16 @@ stages:
     plots:
       - plots/models.csv: {cache: false, template: bar_horizontal, x: error, y: model}
       - plots/series: {cache: false, x: at, y: error, x_label: "step, setting or fold"}
-      - plots/study: {cache: false}
-      - plots/models: {cache: false}
-      - plots/sales: {cache: false}
 
   report:
     cmd: python -m stages.report
     params: [report]
-    deps: [data/ingested, data/account.zip, data/evaluation.zip, models/tested.homeworth,
+    deps: [data/ingested, data/account.zip, data/evaluation.zip, models/trained,
+           models/tested.homeworth,
            stages/report.py, stages/common, homeworth]
-    outs: [report.html]
+    outs:
+      - report.html
+    plots:
+      - plots/study: {cache: false}
+      - plots/models: {cache: false}
+      - plots/sales: {cache: false}

@@ -5,16 +5,20 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+)
 
 from homeworth import limits
 from homeworth.errors import HomeworthError
@@ -22,8 +26,19 @@ from homeworth.files import written_whole
 
 FORMAT_VERSION = 2
 MANIFEST = "homeworth.json"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, pa.ArrowException, EOFError, RuntimeError, OSError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 _NONSENSE = (ValueError, KeyError, TypeError, IndexError, AttributeError, AssertionError)
+
+
+@dataclass(frozen=True)
+class Opening:
+    archive: zipfile.ZipFile
+    is_trusted: bool
+
+
+def needs_checks(info: ValidationInfo) -> bool:
+    """Whether what is being validated comes from a file that may be damaged, or a stranger's."""
+    return info.context is not None and not info.context.is_trusted
 
 
 class Stored(BaseModel):
@@ -39,7 +54,8 @@ class Stored(BaseModel):
             archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED)
 
     @classmethod
-    def open(cls, path: str | PathLike[str]) -> Self:
+    def open(cls, path: str | PathLike[str], is_trusted: bool = False) -> Self:
+        """`is_trusted` skips the slow checks, for a file that an earlier stage has just written."""
         if not Path(path).is_file():
             advice = " `dvc repro` builds it." if Path("dvc.yaml").exists() else ""
             raise HomeworthError(f"There is no file {path}.{advice}")
@@ -48,7 +64,7 @@ class Stored(BaseModel):
                 version, content = _read_manifest(archive, str(path))
                 if version < FORMAT_VERSION:
                     content = cls._migrated(content, archive)
-                return cls.model_validate(content, context=archive)
+                return cls.model_validate(content, context=Opening(archive, is_trusted))
         except HomeworthError:
             raise
         except (*_DAMAGE, *_NONSENSE) as error:
@@ -87,13 +103,13 @@ def _read_manifest(archive: zipfile.ZipFile, path: str) -> tuple[int, Any]:
     return manifest["format"], manifest["content"]
 
 
-def _member(
+def zip_member(
     kind: type, ending: str, write: Callable[[Any, Any], object], read: Callable[[bytes], Any]
 ) -> tuple[PlainValidator, PlainSerializer]:
     """Keep a field as its own file in the zip, with the file's name in the manifest."""
 
     def load(value: Any, info: Any) -> Any:
-        return value if isinstance(value, kind) else read(info.context.read(value))
+        return value if isinstance(value, kind) else read(info.context.archive.read(value))
 
     def store(value: Any, info: Any) -> str:
         name = f"{len(info.context.filelist)}.{ending}"
@@ -115,46 +131,5 @@ def _read_array(content: bytes) -> np.ndarray:
     return values.reshape(shape, order="F" if by_column else "C")
 
 
-def read_frame(content: bytes) -> pd.DataFrame:
-    return read_arrow(content, "A stored table").to_pandas()
-
-
-def read_arrow(content: bytes, name: str) -> pa.Table:
-    """A Parquet file, once it is sure to fit: a few kilobytes can stand for many gigabytes."""
-    about = pq.read_metadata(pa.BufferReader(content))
-    limits.enforce(about.num_rows, limits.ROWS, name, "rows")
-    groups = map(about.row_group, range(about.num_row_groups))
-    chunks = [group.column(at) for group in groups for at in range(about.num_columns)]
-    leaves = [about.schema.column(at) for at in range(about.num_columns)]
-    # No type of a fixed size takes more than eight bytes, unless it says so.
-    widths = {leaf.path: max(leaf.length, 8) for leaf in leaves}
-    size = sum(
-        max(chunk.total_uncompressed_size, chunk.num_values * widths[chunk.path_in_schema])
-        for chunk in chunks
-    )
-    limits.enforce(size, limits.UNPACKED_BYTES, name, "bytes unpacked")
-    # Read as dictionaries, texts show their full size without taking it up.
-    texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
-    # Without threads, which may let go of Python's bytes after Python has shut down.
-    file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts, pre_buffer=False)
-    for path in texts:
-        for batch in file.iter_batches(columns=[path], use_threads=False):
-            size += sum(map(_text_bytes, batch.columns))
-            limits.enforce(size, limits.UNPACKED_BYTES, name, "bytes unpacked")
-    return pq.ParquetFile(pa.BufferReader(content), pre_buffer=False).read(use_threads=False)
-
-
-def _text_bytes(values: pa.Array) -> int:
-    if isinstance(values, pa.DictionaryArray):
-        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
-    if isinstance(values, pa.StructArray):
-        return sum(map(_text_bytes, values.flatten()))
-    return _text_bytes(values.values) if hasattr(values, "values") else values.nbytes
-
-
-Array = Annotated[np.ndarray, *_member(np.ndarray, "npy", np.save, _read_array)]
-Frame = Annotated[
-    pd.DataFrame,
-    *_member(pd.DataFrame, "parquet", lambda stream, frame: frame.to_parquet(stream), read_frame),
-]
-Ubjson = Annotated[bytes, *_member(bytes, "ubj", io.BytesIO.write, bytes)]
+Array = Annotated[np.ndarray, *zip_member(np.ndarray, "npy", np.save, _read_array)]
+Ubjson = Annotated[bytes, *zip_member(bytes, "ubj", io.BytesIO.write, bytes)]

@@ -1,11 +1,40 @@
-"""Importing XGBoost, which is slow, and can fail for a missing system library."""
+"""Importing libraries, which is most of what a short stage or command does."""
 
+import atexit
+import gc
+import os
+import sys
+import threading
 from typing import Any
 
 from homeworth.errors import HomeworthError
 
+_is_own_process = False
+# Folds run in threads, and each may be the first to need XGBoost.
+_lock = threading.Lock()
+
+
+def import_quickly() -> None:
+    """For a process of our own, before its imports. A notebook's Python is left as it is."""
+    global _is_own_process
+    _is_own_process = True
+    # Imports make many objects that last, which the collector would go through again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Idle OpenBLAS threads spin for a tenth of a second, on cores that our own threads need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
 
 def import_xgboost() -> Any:
+    with _lock:
+        return _import_xgboost()
+
+
+def _import_xgboost() -> Any:
+    # Where it can, XGBoost imports scikit-learn for wrappers that we do not use: half a second.
+    hides_sklearn = _is_own_process and sys.modules.keys().isdisjoint(["sklearn", "xgboost"])
+    if hides_sklearn:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]
     try:
         import xgboost
     except (ValueError, OSError) as error:
@@ -14,4 +43,7 @@ def import_xgboost() -> Any:
             "XGBoost needs OpenMP. On macOS run `brew install libomp`; on Windows install the "
             "Visual C++ Redistributable; on Linux install libgomp."
         ) from error
+    finally:
+        if hides_sklearn:
+            del sys.modules["sklearn"]
     return xgboost

@@ -24,7 +24,7 @@ def main(params: Params) -> None:
             TrainingResult.open(paths.TRAINED / name / paths.RESULT)
             for name in params.model_names()
         ],
-        member=lambda name: Member.open(paths.TRAINED / name / paths.MEMBER),
+        member=lambda name: Member.open(paths.TRAINED / name / paths.MEMBER, is_trusted=True),
         preparation=Preparation(
             imputer=Imputer.open(paths.IMPUTED / paths.STEP),
             features=FeaturePipeline.open(paths.FEATURED / paths.STEP),

@@ -7,7 +7,7 @@ from homeworth.ingestion.ingest import Ingested
 from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
 from homeworth.params.sections import Report
-from homeworth.report.outputs import write_metrics, write_plots
+from homeworth.report.outputs import write_metrics, write_series
 from homeworth.sampling.storage import read_splits
 from homeworth.valuation.model import Model
 from homeworth.valuation.selection import Selection
@@ -17,7 +17,10 @@ from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    model, selection = Model.open(paths.TESTED_MODEL), Selection.open(paths.SELECTION)
+    model, selection = (
+        Model.open(paths.TESTED_MODEL, is_trusted=True),
+        Selection.open(paths.SELECTION),
+    )
     results = [
         TrainingResult.open(paths.TRAINED / name / paths.RESULT) for name in params.model_names()
     ]
@@ -27,7 +30,7 @@ def main(params: Params) -> None:
     evaluation.save(paths.EVALUATION)
     write_metrics(evaluation, ingested.account.counts, paths.METRICS)
     write_table(paths.REVIEW, evaluation.review, for_excel=True)
-    write_plots(evaluation, model, results, paths.PLOTS)
+    write_series(evaluation, results, paths.PLOTS)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,9 @@ from stages.common.running import run_stage
 def main(params: Params, name: str) -> None:
     entry = params.file_to_price(name)
     destination = paths.PREDICTIONS / f"{name}.csv"
-    price_file(Model.open(paths.MODEL), Path(entry.path), destination, entry, entry.as_of)
+    price_file(
+        Model.open(paths.MODEL, is_trusted=True), Path(entry.path), destination, entry, entry.as_of
+    )
 
 
 if __name__ == "__main__":

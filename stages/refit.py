@@ -19,7 +19,7 @@ def main(params: Params) -> None:
         with paths.TESTED_MODEL.open("rb") as source, written_whole(paths.MODEL) as copy:
             shutil.copyfileobj(source, copy)
         return
-    tested, splits = Model.open(paths.TESTED_MODEL), read_splits(paths.SPLITS)
+    tested, splits = Model.open(paths.TESTED_MODEL, is_trusted=True), read_splits(paths.SPLITS)
     with open_workers() as workers:
         refit(tested, splits, test_prices, params, workers).save(paths.MODEL)
 

@@ -1,24 +1,33 @@
-"""Put the whole study on one page, and end the run with the leaderboard."""
+"""Draw the pictures, put the whole study on one page, and end the run with the leaderboard."""
 
 from homeworth.console import log
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_text
 from homeworth.ingestion.account import Account
+from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
 from homeworth.params.sections import Report
 from homeworth.report.outputs import leaderboard_text
+from homeworth.report.pictures import write_pictures
 from homeworth.report.study_page import study_page
 from homeworth.sampling.storage import read_splits
+from homeworth.scoring.leaderboard import BLEND
 from homeworth.valuation.model import Model
 from stages.common import paths
 from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    model, evaluation = Model.open(paths.TESTED_MODEL), Evaluation.open(paths.EVALUATION)
+    model, evaluation = (
+        Model.open(paths.TESTED_MODEL, is_trusted=True),
+        Evaluation.open(paths.EVALUATION),
+    )
     splits, account = read_splits(paths.SPLITS), Account.open(paths.ACCOUNT)
     page = study_page(model, evaluation, splits, account, params.section(Report))
     write_text(paths.REPORT, page)
+    names = evaluation.leaderboard["model"][evaluation.leaderboard["model"] != BLEND]
+    results = [TrainingResult.open(paths.TRAINED / name / paths.RESULT) for name in names]
+    write_pictures(evaluation, model, results, paths.PLOTS)
     log.info(leaderboard_text(evaluation))
     log.info(f"The whole account is in {paths.REPORT}.")
 

@@ -16,7 +16,8 @@ from homeworth.params.sections import Data, Report
 from homeworth.reading.inference import infer_schema
 from homeworth.reading.roles import Roles
 from homeworth.reading.table import Table
-from homeworth.report.outputs import write_metrics, write_plots
+from homeworth.report.outputs import write_metrics, write_series
+from homeworth.report.pictures import write_pictures
 from homeworth.report.study_page import study_page
 from homeworth.sampling.folds import Sales
 from homeworth.sampling.identity import decide_identity, number_homes
@@ -67,7 +68,8 @@ class Run(Study):
     def written_to(self, folder):
         write_metrics(self.evaluation, self.ingested.account.counts, folder / "metrics")
         results = [each.result for each in self.trained.values()]
-        write_plots(self.evaluation, self.tested, results, folder / "plots")
+        write_series(self.evaluation, results, folder / "plots")
+        write_pictures(self.evaluation, self.tested, results, folder / "plots")
         return Outputs(folder)
 
 

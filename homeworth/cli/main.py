@@ -8,11 +8,14 @@ from typing import Any
 from homeworth import __version__
 from homeworth.console import set_up_process
 from homeworth.errors import one_line_errors
+from homeworth.libraries import import_quickly
 
 EXAMPLES = ("california", "california-linear", "ames")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        import_quickly()
     with one_line_errors():
         set_up_process()
         options = _parser().parse_args(arguments)

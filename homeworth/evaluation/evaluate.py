@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from homeworth.archive import Frame, Stored
+from homeworth.archive import Stored
 from homeworth.evaluation.baseline import local_medians
 from homeworth.evaluation.breakdown import (
     coverage_table,
@@ -15,6 +15,7 @@ from homeworth.evaluation.breakdown import (
 from homeworth.evaluation.ratios import with_price_tenths
 from homeworth.evaluation.review import review
 from homeworth.evaluation.verdict import failures
+from homeworth.frames import Frame
 from homeworth.ingestion.ingest import Ingested
 from homeworth.models.training import TrainingResult
 from homeworth.params.sections import Metric, Report

@@ -2,7 +2,8 @@
 
 import re
 
-from homeworth.archive import Frame, Stored
+from homeworth.archive import Stored
+from homeworth.frames import Frame
 from homeworth.ingestion.leaks import Finding
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import SerializeAsAny, ValidationInfo, field_validator, model_validator
 
-from homeworth.archive import Array, Stored, require
+from homeworth.archive import Array, Stored, needs_checks, require
 from homeworth.errors import HomeworthError
 from homeworth.models.estimator import Estimator, Fit, Task, View
 from homeworth.models.predictor import Predictor
@@ -45,7 +45,8 @@ class Member(Stored):
         kind = estimator_type(info.data["kind"])
         require(kind.is_storable, "a model's kind and a file of plain data")
         predictor = kind.predictor_type().model_validate(value, context=info.context)
-        predictor.check(len(info.data["columns"]))
+        if needs_checks(info):
+            predictor.check(len(info.data["columns"]))
         return predictor
 
     @model_validator(mode="after")

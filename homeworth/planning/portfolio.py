@@ -2,7 +2,10 @@
 
 from typing import Any
 
+TINY_ROWS = 1_000
 SMALL_ROWS = 5_000
+# Up to here, 1,000 centres serve a kernel model as well as 2,000, in a third of the time.
+FEW_CENTRES_ROWS = 12_000
 LARGE_ROWS = 60_000
 MANY_CELLS = 1_500_000
 REMARKS = {
@@ -45,8 +48,9 @@ def portfolio(rows: int, columns: int) -> dict[str, dict[str, Any]]:
             "kind": "kernel",
             "length": 4 if small else 2,
             "alpha": 0.015 if small else 0.03,
-            "search": {"loss": ["huber", "squared"]},
-        },
+        }
+        # The search doubles this model's time, which only small tables do not notice.
+        | ({"search": {"loss": ["huber", "squared"]}} if small else {"loss": "huber"}),
         "kernel_linear": {
             "kind": "kernel",
             "loss": "huber",
@@ -68,8 +72,10 @@ def portfolio(rows: int, columns: int) -> dict[str, dict[str, Any]]:
             "batch_size": 1_024 if large else 256,
         },
     }
-    # On larger tables these cost more time than they win back in error.
-    left_out = (
-        [] if small else ["kernel_linear", "forest", *(["boosted", "kernel"] if large else [])]
-    )
-    return {name: entry for name, entry in models.items() if name not in left_out}
+    if SMALL_ROWS <= rows < FEW_CENTRES_ROWS:
+        models["kernel"]["centres"] = 1_000
+    # At each size, the others cost more time than they win back in error.
+    kept = {"boosted_linear", "network"}
+    if not large:
+        kept |= {"kernel"} if rows < TINY_ROWS else set(models) if small else {"kernel", "boosted"}
+    return {name: entry for name, entry in models.items() if name in kept}

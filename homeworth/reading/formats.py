@@ -17,8 +17,8 @@ import pandas as pd
 import pyarrow as pa
 
 from homeworth import limits
-from homeworth.archive import read_arrow
 from homeworth.errors import HomeworthError, listed
+from homeworth.frames import read_arrow
 from homeworth.params.sections import Spelling
 from homeworth.reading import gis
 from homeworth.reading.delimited import read_delimited

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from homeworth.archive import Frame, Stored
+from homeworth.archive import Stored
+from homeworth.frames import Frame
 from homeworth.ingestion.account import Account
 from homeworth.ingestion.parcels import Parcels
 from homeworth.params import sections

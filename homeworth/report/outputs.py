@@ -1,4 +1,4 @@
-"""Writing a study's figures and pictures."""
+"""Writing a study's figures."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,15 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from homeworth.charts import errors
-from homeworth.charts.canvas import save_png, style
-from homeworth.charts.models import market_index
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_json
 from homeworth.ingestion.account import Counts
 from homeworth.models.training import TrainingResult
-from homeworth.report.model_outputs import write_model_outputs, write_series
-from homeworth.valuation.model import Model
+from homeworth.report.curves import learning_curves, search_curves
 from homeworth.writing.figures import figure_text, rounded
 from homeworth.writing.tables import write_figures
 
@@ -48,24 +44,20 @@ def write_metrics(evaluation: Evaluation, counts: Counts, folder: Path) -> None:
     write_json(folder / "models.json", by_model)
 
 
-@style()
-def write_plots(
-    evaluation: Evaluation, model: Model, results: Sequence[TrainingResult], plots: Path
-) -> None:
+def write_series(evaluation: Evaluation, results: Sequence[TrainingResult], plots: Path) -> None:
+    """The curves that `dvc plots diff` overlays."""
     board, metric = evaluation.leaderboard, evaluation.metric
-    prices, estimates = evaluation.sales["price"].to_numpy(), evaluation.estimates[board["model"]]
-    rows = "test sales" if evaluation.on_test else "out of fold"
-    scatter = errors.estimate_against_price(prices, estimates, rows)
-    save_png(scatter, plots / "sales/estimate_against_price.png")
-    save_png(errors.residuals(prices, estimates, rows), plots / "sales/residuals.png")
-    save_png(errors.side_by_side(board, metric), plots / "study/models.png")
     write_figures(plots / "models.csv", board[["model"]].assign(error=board[f"cv_{metric}"]))
-    if market := model.preparation.features.market:
-        save_png(market_index(market), plots / "study/market_index.png")
     folds = board.filter(regex=r"^fold_\d+$").iloc[0].to_numpy()
-    write_series(plots, "folds", range(1, len(folds) + 1), folds)
+    series = {"folds": (range(1, len(folds) + 1), folds)}
     for result in results:
-        write_model_outputs(result, metric, plots)
+        for rows, errors in learning_curves(result).items():
+            series[f"{result.name}_{rows}"] = errors.index, errors
+        for setting, curve in search_curves(result).items():
+            for rows in ("training", "validation"):
+                series[f"{result.name}_{setting}_{rows}"] = curve["value"], curve[rows]
+    for name, (at, errors) in series.items():
+        write_figures(plots / "series" / f"{name}.csv", pd.DataFrame({"at": at, "error": errors}))
 
 
 def leaderboard_text(evaluation: Evaluation) -> str:

@@ -192,7 +192,7 @@ class Explainer:
 
     def effect(self, column: str) -> pd.DataFrame:
         """Partial dependence: the geometric mean estimate at each of a column's usual values."""
-        known, homes = self.sales.homes[column].dropna(), self.sales.sample(100)
+        known, homes = self.sales.homes[column].dropna(), self.sales.sample(50)
         if column in self.sales.categories or known.nunique() == 2:
             values = known.value_counts().head(12).index.tolist()
         else:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homeworth.archive import read_frame
 from homeworth.features.screen import Screened
+from homeworth.frames import read_frame
 from homeworth.reading.text import MISSING_WORDS, category_key, normalise
 from homeworth.sampling.identity import NO_HOME, hash_rows
 

@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationInfo, model_validator
 
-from homeworth.archive import Frame, Stored, is_archive
+from homeworth.archive import Stored, is_archive, needs_checks
 from homeworth.console import progress
 from homeworth.errors import HomeworthError
+from homeworth.frames import Frame
 from homeworth.models.blend import Blend
 from homeworth.models.member import Member
 from homeworth.numerics.blocks import blocks
@@ -72,7 +73,7 @@ class Model(Stored):
     @model_validator(mode="after")
     def _prices_a_home(self, info: ValidationInfo) -> Self:
         # Names that do not match across a file's parts show here, as it is opened, and not later.
-        if info.context is not None:
+        if needs_checks(info):
             rows = Rows.of(self.sales.columns, self.sales.homes.head(1))
             self.ranges.around(self._estimate(rows)[1], self.ranges.level, np.zeros(1))
         return self

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import model_validator
+from pydantic import ValidationInfo, model_validator
 
-from homeworth.archive import Array, Stored, require
+from homeworth.archive import Array, Stored, needs_checks, require
 from homeworth.errors import HomeworthError
 from homeworth.features.backtests import USUAL_ERROR
 from homeworth.features.market import MarketIndex
@@ -124,10 +124,10 @@ class Ranges(Stored):
     published_share: float = 0.7
 
     @model_validator(mode="after")
-    def _is_usable(self) -> Self:
+    def _is_usable(self, info: ValidationInfo) -> Self:
         has_scores = self.scores.ndim == 1 and len(self.scores)
         require(self.below and self.above and has_scores, "the ranges")
-        for scale in (*self.below, *self.above):
+        for scale in (*self.below, *self.above) if needs_checks(info) else ():
             scale.check(self.features.width)
         return self
 

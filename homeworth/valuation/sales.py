@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
-from homeworth.archive import Array, Frame, Stored, require
+from homeworth.archive import Array, Stored, require
 from homeworth.features.pipeline import FeaturePipeline
+from homeworth.frames import Frame
 from homeworth.numerics.blocks import spread_sample
 from homeworth.reading.dates import DAYS_PER_YEAR, as_days
 from homeworth.reading.schema import Schema

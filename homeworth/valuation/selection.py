@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from homeworth import __version__
-from homeworth.archive import Frame, Stored
+from homeworth.archive import Stored
+from homeworth.frames import Frame
 from homeworth.models.blend import Blend, blend_out_of_fold
 from homeworth.models.member import Member
 from homeworth.models.training import TrainingResult

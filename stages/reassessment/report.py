@@ -16,7 +16,7 @@ from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    roll, model = Roll.open(paths.ROLL), Model.open(paths.MODEL)
+    roll, model = Roll.open(paths.ROLL), Model.open(paths.MODEL, is_trusted=True)
     evaluation, account = Evaluation.open(paths.EVALUATION), Account.open(paths.ACCOUNT)
     review = RollReview.of(roll, model, evaluation, read_splits(paths.SPLITS), account, params)
     write_json(paths.METRICS / "roll.json", review.metrics())

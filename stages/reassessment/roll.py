@@ -13,7 +13,7 @@ from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    data, model = params.section(sections.Data), Model.open(paths.MODEL)
+    data, model = params.section(sections.Data), Model.open(paths.MODEL, is_trusted=True)
     sold = model.sales.homes[model.sales.columns.identity.ids]
     parcels = Parcels.of(read_parcel_files(data), data, sold)
     roll = Roll.of(model, parcels, Account.open(paths.ACCOUNT), data, params.section(sections.Roll))

@@ -1,0 +1,59 @@
+"""Tables as Parquet inside a stored zip. Apart from `archive`, since pandas is slow to import."""
+
+from typing import Annotated
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from homeworth import limits
+from homeworth.archive import zip_member
+
+
+def read_frame(content: bytes) -> pd.DataFrame:
+    try:
+        return read_arrow(content, "A stored table").to_pandas()
+    except pa.ArrowException as error:
+        raise ValueError(str(error)) from error
+
+
+def read_arrow(content: bytes, name: str) -> pa.Table:
+    """A Parquet file, once it is sure to fit: a few kilobytes can stand for many gigabytes."""
+    about = pq.read_metadata(pa.BufferReader(content))
+    limits.enforce(about.num_rows, limits.ROWS, name, "rows")
+    groups = map(about.row_group, range(about.num_row_groups))
+    chunks = [group.column(at) for group in groups for at in range(about.num_columns)]
+    leaves = [about.schema.column(at) for at in range(about.num_columns)]
+    # No type of a fixed size takes more than eight bytes, unless it says so.
+    widths = {leaf.path: max(leaf.length, 8) for leaf in leaves}
+    size = sum(
+        max(chunk.total_uncompressed_size, chunk.num_values * widths[chunk.path_in_schema])
+        for chunk in chunks
+    )
+    limits.enforce(size, limits.UNPACKED_BYTES, name, "bytes unpacked")
+    # Read as dictionaries, texts show their full size without taking it up.
+    texts = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
+    # Without threads, which may let go of Python's bytes after Python has shut down.
+    file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts, pre_buffer=False)
+    for path in texts:
+        for batch in file.iter_batches(columns=[path], use_threads=False):
+            size += sum(map(_text_bytes, batch.columns))
+            limits.enforce(size, limits.UNPACKED_BYTES, name, "bytes unpacked")
+    return pq.ParquetFile(pa.BufferReader(content), pre_buffer=False).read(use_threads=False)
+
+
+def _text_bytes(values: pa.Array) -> int:
+    if isinstance(values, pa.DictionaryArray):
+        return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
+    if isinstance(values, pa.StructArray):
+        return sum(map(_text_bytes, values.flatten()))
+    return _text_bytes(values.values) if hasattr(values, "values") else values.nbytes
+
+
+Frame = Annotated[
+    pd.DataFrame,
+    *zip_member(
+        pd.DataFrame, "parquet", lambda stream, frame: frame.to_parquet(stream), read_frame
+    ),
+]
