@@ -115,7 +115,10 @@ def zip_member(
         name = f"{len(info.context.filelist)}.{ending}"
         buffer = io.BytesIO()
         write(buffer, value)
-        info.context.writestr(zipfile.ZipInfo(name), buffer.getbuffer())
+        # Whole numbers pack to a fraction of their size; the rest would only cost time.
+        packs = isinstance(value, np.ndarray) and value.dtype.kind in "bi"
+        method = zipfile.ZIP_DEFLATED if packs else zipfile.ZIP_STORED
+        info.context.writestr(zipfile.ZipInfo(name), buffer.getbuffer(), method, compresslevel=1)
         return name
 
     return PlainValidator(load), PlainSerializer(store)

@@ -44,7 +44,7 @@ def read_json(path: Path) -> Any:
 
 def write_parquet(path: Path, frame: pd.DataFrame) -> None:
     with written_whole(path) as stream:
-        frame.to_parquet(stream)
+        frame.to_parquet(stream, compression="zstd")
 
 
 def open_parquet(path: Path) -> pq.ParquetFile:

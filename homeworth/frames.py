@@ -1,7 +1,8 @@
-"""Tables as Parquet inside a stored zip. Apart from `archive`, since pandas is slow to import."""
+"""DataFrames in a stored zip, and their columns as arrays. pandas is slow to import and to ask."""
 
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +10,16 @@ import pyarrow.parquet as pq
 
 from homeworth import limits
 from homeworth.archive import zip_member
+
+# Up to this many rows, a call for each column costs more than a copy of them all.
+FEW_ROWS = 256
+
+
+def float_columns(frame: pd.DataFrame, names: list[str]) -> dict[str, np.ndarray]:
+    if len(frame) > FEW_ROWS:
+        return {name: frame[name].to_numpy(float) for name in names}
+    matrix = frame.take(frame.columns.get_indexer(names), axis=1).to_numpy(float)
+    return dict(zip(names, np.ascontiguousarray(matrix.T), strict=True))
 
 
 def read_frame(content: bytes) -> pd.DataFrame:
@@ -54,6 +65,9 @@ def _text_bytes(values: pa.Array) -> int:
 Frame = Annotated[
     pd.DataFrame,
     *zip_member(
-        pd.DataFrame, "parquet", lambda stream, frame: frame.to_parquet(stream), read_frame
+        pd.DataFrame,
+        "parquet",
+        lambda stream, frame: frame.to_parquet(stream, compression="zstd"),
+        read_frame,
     ),
 ]

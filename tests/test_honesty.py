@@ -20,9 +20,10 @@ from homeworth.features.earlier_sales import EarlierSales
 from homeworth.features.nearby import TrainingMap, query
 from homeworth.features.pipeline import STEPS
 from homeworth.params.file import Params
+from homeworth.params.sections import Encode
 from homeworth.prepare import preparation
 from homeworth.prepare.impute import Imputer
-from homeworth.prepare.scale import ColumnScaler
+from homeworth.prepare.scale import Scaler
 from homeworth.sampling.folds import FoldPlan
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, Run, study_of
@@ -93,12 +94,10 @@ def let_a_sale_be_its_own_earlier_sale(monkeypatch):
 
 
 def scale_by_the_batch(monkeypatch):
-    def transform(self, values):
-        return (
-            np.nan_to_num(values - np.nan_to_num(values).sum() / max(len(values), 1)) / self.scale
-        )
-
-    monkeypatch.setattr(ColumnScaler, "transform", transform)
+    transform = Scaler.transform
+    monkeypatch.setattr(
+        Scaler, "transform", lambda _, rows: transform(Scaler.fit(rows, Encode()), rows)
+    )
 
 
 def draw_a_new_seed_each_time(monkeypatch):

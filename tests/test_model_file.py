@@ -172,7 +172,7 @@ def test_nothing_in_a_file_runs(tmp_path, stored):
 def test_a_cut_or_flipped_file_is_refused(tmp_path, stored):
     content = stored.read_bytes()
     with zipfile.ZipFile(stored) as archive:
-        inside = content.index(archive.read("3.npy")) + 130
+        inside = archive.getinfo("0.parquet").header_offset + 130
     for damaged in (
         b"",
         content[: len(content) // 2],

@@ -193,4 +193,4 @@ def test_a_sale_sees_no_neighbour_of_its_own_group(market):
     )[1].train
     own = (market["district"] == "D12").to_numpy()
     cheap = np.log(1e5) - np.log(rows.meta.price).mean()
-    np.testing.assert_allclose(fitted.columns["price of nearest 64"][own], cheap, rtol=1e-5)
+    np.testing.assert_allclose(fitted.columns["price of nearest 64"][own], cheap, atol=3e-4)

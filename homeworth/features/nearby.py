@@ -115,6 +115,23 @@ class TrainingMap:
             return []
         return [(sales, point_tree(self.map.points[sales])) for sales in others]
 
+    @cached_property
+    def spatial_weights(self) -> Any:
+        """A sparse (n, n) matrix that takes the mean over each row's immediate surroundings."""
+        from scipy.sparse import csr_array
+
+        def nearest(rows: np.ndarray) -> np.ndarray:
+            found = self.near(rows, N_SURROUNDING)
+            return np.where(np.isfinite(found.km), self.rows[found.sales], -1)
+
+        neighbours = over_the_map(nearest, self.order)
+        seen, n_rows = neighbours >= 0, len(neighbours)
+        weights = (seen / np.maximum(seen.sum(axis=1, keepdims=True), 1)).astype(np.float32)
+        starts = np.arange(n_rows + 1) * N_SURROUNDING
+        return csr_array(
+            (weights.ravel(), np.maximum(neighbours, 0).ravel(), starts), (n_rows, n_rows)
+        )
+
     def near(self, rows: np.ndarray | slice, count: int) -> Found:
         meta, n_searched = self.meta.take(rows), count + self.map.n_spare
         points = meta.points_in(self.map.space)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from homeworth.archive import Array, Stored, require
 from homeworth.features.kriging import Kriging
@@ -91,6 +91,8 @@ class Neighbours(FeatureStep):
     usual_km: float
     weighting: Weighting = Weighting()
     fills_unplaced: bool = True
+    # Features are rounded to so many binary places, or 0.05% of a price, which halves their files.
+    precision: int | None = Field(default=11, ge=1, le=30)
 
     @model_validator(mode="after")
     def _one_entry_a_sale(self) -> Self:
@@ -113,7 +115,7 @@ class Neighbours(FeatureStep):
             centre=log_price.mean(),
             log_price=(log_price - log_price.mean())[sales.rows].astype(np.float32),
             premium=(log_price - appraisal.value)[sales.rows].astype(np.float32),
-            effects=np.ascontiguousarray(appraisal.effects[sales.rows].T),
+            effects=np.ascontiguousarray(appraisal.effects[sales.rows].T, dtype=np.float16),
             feature_names=appraisal.names,
             dated=bool(np.isfinite(meta.day).any()),
             usual_km=float(np.median(km)) if len(km) else 1.0,
@@ -147,6 +149,8 @@ class Neighbours(FeatureStep):
             columns = self._summary(around, meta.take(rows))
             names[:] = columns
             block = np.column_stack(list(columns.values())).astype(np.float32)
+            if self.precision:
+                block = np.round(block * 2**self.precision) / 2**self.precision
             block[np.isinf(found.km[:, 0])] = np.nan
             return block
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from homeworth.features.nearby import N_SURROUNDING, TrainingMap, over_the_map
 from homeworth.features.step import Training
 from homeworth.sampling.rows import Rows
 
@@ -15,27 +14,12 @@ SpatialLag = Callable[[np.ndarray], np.ndarray]
 def surroundings(rows: Rows, training: Training) -> SpatialLag:
     """By the map; without one, by the area that says most about the price; or else zero."""
     if training.map:
-        return _nearest_on(training.map)
+        return training.map.spatial_weights.dot
     lags = [
         _others_in(areas.codes(rows.columns[name]) + 1) for name, areas in training.areas.items()
     ]
     y = np.log(rows.meta.price) - np.log(rows.meta.price).mean()
     return min(lags, key=lambda lag: (y - lag(y)).var(), default=np.zeros_like)
-
-
-def _nearest_on(sales: TrainingMap) -> SpatialLag:
-    from scipy.sparse import csr_array
-
-    def nearest(rows: np.ndarray) -> np.ndarray:
-        found = sales.near(rows, N_SURROUNDING)
-        return np.where(np.isfinite(found.km), sales.rows[found.sales], -1)
-
-    neighbours = over_the_map(nearest, sales.order)
-    seen, n_rows = neighbours >= 0, len(neighbours)
-    weights = (seen / np.maximum(seen.sum(axis=1, keepdims=True), 1)).astype(np.float32)
-    starts = np.arange(n_rows + 1) * N_SURROUNDING
-    lag = csr_array((weights.ravel(), np.maximum(neighbours, 0).ravel(), starts), (n_rows, n_rows))
-    return lambda values: lag @ values
 
 
 def _others_in(areas: np.ndarray) -> SpatialLag:

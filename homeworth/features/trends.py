@@ -10,6 +10,7 @@ from homeworth.archive import Array, Stored, require
 from homeworth.features.cross_fitting import N_INNER_FOLDS
 from homeworth.features.nearby import point_tree, query
 from homeworth.features.step import Batch, FeatureStep, Training
+from homeworth.numerics.blocks import spread_sample
 from homeworth.numerics.regression import huber_delta
 from homeworth.reading.dates import DAYS_PER_YEAR
 from homeworth.sampling.assignment import map_blocks
@@ -118,9 +119,9 @@ def _groupings(batch: Batch, training: Training) -> list[Grouping]:
         least = max(MIN_AREA_SALES, counts[MAX_AREAS:].max(initial=0) + 1)
         if len(categories := Categories.seen_in(rows.columns[name], least)) > 1:
             found.append(Grouping(column=name, categories=categories))
-    blocks = map_blocks(rows.meta.points, min(len(rows) // SALES_PER_BLOCK, MAX_BLOCKS))
+    points = rows.meta.points[spread_sample(len(rows), 2 * MAX_BLOCKS * SALES_PER_BLOCK)]
+    blocks = map_blocks(points, min(len(rows) // SALES_PER_BLOCK, MAX_BLOCKS))
     if blocks.max() > 0:
-        points = rows.meta.points
         centres = [np.median(points[blocks == each], axis=0) for each in range(blocks.max() + 1)]
         found.append(Grouping(centres=np.array(centres)))
     return sorted(found, key=len)

@@ -7,6 +7,8 @@ SMALL_ROWS = 5_000
 # Up to here, 1,000 centres serve a kernel model as well as 2,000, in a third of the time.
 FEW_CENTRES_ROWS = 12_000
 LARGE_ROWS = 60_000
+# A network has learned what it can once it has been shown about this many rows.
+NETWORK_ROWS_SEEN = 3_000_000
 MANY_CELLS = 1_500_000
 REMARKS = {
     "boosted": "boosted trees, on the squared loss",
@@ -68,7 +70,7 @@ def portfolio(rows: int, columns: int) -> dict[str, dict[str, Any]]:
             "kind": "network",
             "loss": "huber",
             "start": "linear",
-            "epochs": 10 if large else 25,
+            "epochs": min(max(NETWORK_ROWS_SEEN // rows, 3), 10) if large else 25,
             "batch_size": 1_024 if large else 256,
         },
     }

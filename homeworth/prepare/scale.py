@@ -1,16 +1,19 @@
 """Putting numbers on one scale, in the 32-bit floats that models work in."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from homeworth.archive import Stored
+from homeworth.numerics.blocks import blocks
 from homeworth.params.sections import Encode
 from homeworth.sampling.rows import Rows
 
 _ZERO_OR_ONE = ("flag", "one_hot", "auto_one_hot")
 # Squares of larger values would overflow 32-bit floats.
 _LARGEST_SCORE = 1e15
+_CELLS_AT_ONCE = 50_000
 
 
 class ColumnScaler(Stored):
@@ -36,11 +39,6 @@ class ColumnScaler(Stored):
         scale = scale if scale > 1e-12 * abs(centre) else 1.0
         return cls(centre=centre, scale=scale, fill=None if nullable else median)
 
-    def transform(self, values: np.ndarray) -> np.ndarray:
-        values = np.where(np.isfinite(values), values, np.nan if self.fill is None else self.fill)
-        scores = (values - self.centre) / self.scale
-        return np.minimum(np.maximum(scores, -_LARGEST_SCORE), _LARGEST_SCORE).astype(np.float32)
-
 
 class Scaler(Stored):
     columns: dict[str, ColumnScaler]
@@ -55,6 +53,18 @@ class Scaler(Stored):
             }
         )
 
+    @cached_property
+    def _arrays(self) -> np.ndarray:
+        """Every column's centre, scale and fill: (3, columns, 1)."""
+        table = [(each.centre, each.scale, each.fill) for each in self.columns.values()]
+        return np.array(table, dtype=float).reshape(-1, 3).T[:, :, None]
+
     def transform(self, rows: Rows) -> Rows:
-        scaled = {name: each.transform(rows.columns[name]) for name, each in self.columns.items()}
+        names, scaled = list(self.columns), dict[str, np.ndarray]()
+        # Many columns at once where the rows are few, and one at a time where they are many.
+        for some in blocks(len(names), _CELLS_AT_ONCE // (len(rows) + 1) + 1):
+            (centre, scale, fill), values = self._arrays[:, some], rows.matrix(names[some]).T
+            scores = (np.where(np.isfinite(values), values, fill) - centre) / scale
+            scores = scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE).astype(np.float32)
+            scaled |= dict(zip(names[some], scores, strict=True))
         return Rows(rows.columns | scaled, rows.tags, rows.meta)

@@ -84,7 +84,7 @@ def _read_by_ending(path: Path, spelling: Spelling, wanted: Collection[str]) -> 
 def frame_sheet(frame: pd.DataFrame, name: str, spelling: Spelling) -> Sheet:
     cells = frame.set_axis(column_names([str(each) for each in frame.columns]), axis=1)
     cells = cells.reset_index(drop=True)
-    for column, dtype in cells.dtypes.items():
+    for column, dtype in cells.select_dtypes(["category", "object"], "str").dtypes.items():
         if isinstance(dtype, pd.CategoricalDtype):
             cells[column] = np.asarray(cells[column])
         # Such a column may mix types or hold lists, as a workbook's does.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from homeworth.archive import Stored
 from homeworth.errors import HomeworthError, listed
+from homeworth.frames import float_columns
 from homeworth.params.sections import DecimalMark, Units
 from homeworth.reading.dates import DateOrder, as_datetimes, as_days, as_years
 from homeworth.reading.numbers import NumberFormat
@@ -131,8 +132,11 @@ class Schema(Stored):
         }
         homes |= {name: table.cells(name).astype("str").array for name in self.text}
         unreadable = {}
+        ready = table.sheets[0].typed_numbers() if len(table.sheets) == 1 else {}
         for column in self.columns:
-            if names.issuperset(column.sources):
+            if column.kind == "number" and column.name in ready and not column.made_of:
+                homes[column.name] = ready[column.name]
+            elif names.issuperset(column.sources):
                 homes[column.name], unreadable[column.name] = column.read(table)
             elif column is self.date:
                 homes[column.name] = as_datetimes(np.full(len(table), np.nan))
@@ -142,9 +146,20 @@ class Schema(Stored):
             first, second = self.coordinate_names
             homes[first], homes[second] = possible_places(homes[first], homes[second], self.units)
         return Typed(
-            pd.DataFrame(homes, index=pd.RangeIndex(len(table)), copy=False),
+            pd.DataFrame(homes, index=pd.RangeIndex(len(table)), copy=bool(ready)),
             {name: cells for name, cells in unreadable.items() if cells.any()},
         )
+
+    def numbers_of(self, homes: pd.DataFrame) -> dict[str, np.ndarray]:
+        """The coordinates and the features that are no categories; dates as fractional years."""
+        columns = [each for each in (*self.coordinates, *self.features) if each.kind != "category"]
+        plain = float_columns(homes, [each.name for each in columns if each.kind != "date"])
+        return {
+            each.name: each.as_numbers(homes[each.name])
+            if each.kind == "date"
+            else plain[each.name]
+            for each in columns
+        }
 
     def as_shown(self, homes: pd.DataFrame) -> pd.DataFrame:
         """Typed homes as a page shows them: with yes and no as words."""

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
+from homeworth.frames import FEW_ROWS, float_columns
 from homeworth.params.sections import DecimalMark, Spelling, Units
 from homeworth.reading.dates import (
     ORDERS,
@@ -19,7 +20,7 @@ from homeworth.reading.dates import (
     join_date_parts,
     scan_dates,
 )
-from homeworth.reading.numbers import YES_NO, NumberCells, NumberFormat, scan_numbers
+from homeworth.reading.numbers import LARGEST, YES_NO, NumberCells, NumberFormat, scan_numbers
 from homeworth.reading.text import MISSING_WORDS, category_key, cell_text, distinct_cells
 
 # Enough rows to show a file's decimal mark.
@@ -84,6 +85,8 @@ class Sheet:
         return replace(self, cells=cells, origins=origins, shapes=self.shapes or other.shapes)
 
     def renamed(self, names: dict[str, str]) -> "Sheet":
+        if all(old == new for old, new in names.items()):
+            return self
         origins = {names.get(name, name): origin for name, origin in self.origins.items()}
         return replace(self, cells=self.cells.rename(columns=names), origins=origins)
 
@@ -95,6 +98,14 @@ class Sheet:
         floats = cells.values(spelling, decimal)
         unreadable = np.isnan(floats) & (np.isfinite(cells.point) | (cells.words != ""))
         return Values(floats[cells.places], unreadable[cells.places])
+
+    def typed_numbers(self) -> dict[str, np.ndarray]:
+        """The columns that hold numbers already, all at once, where that is quicker."""
+        if len(self.cells) > FEW_ROWS:
+            return {}
+        cells = self.cells.select_dtypes([np.float64, np.int64])
+        fit = ~(np.abs(cells.to_numpy(float)) > LARGEST).any(axis=0)
+        return float_columns(cells, cells.columns[fit].tolist())
 
     def yes_no(self, column: str) -> Values:
         places, texts = distinct_cells(self.cells[column])

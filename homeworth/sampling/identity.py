@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from homeworth.numerics.blocks import blocks
 from homeworth.reading.dates import as_days
 from homeworth.reading.inference import counts_rows
 from homeworth.reading.schema import Identity, Schema
@@ -145,21 +146,27 @@ def fingerprints(schema: Schema, homes: pd.DataFrame) -> np.ndarray:
     """
     dated = schema.date if schema.identity.ids else None
     days = as_days(homes[dated.name]) if dated else np.full(len(homes), np.nan)
-    columns = [
-        column
-        for column in (*schema.coordinates, *schema.free_features)
-        if column.kind != "category"
+    numbers = [
+        each for name, each in schema.numbers_of(homes).items() if name not in schema.monotone
     ]
-    return hash_rows(
-        [_narrowed(days), *(_narrowed(each.as_numbers(homes[each.name])) for each in columns)]
-    )
+    hashes = []
+    for rows in blocks(len(homes)):
+        matrix = _narrowed(np.array([each[rows] for each in (days, *numbers)]))
+        hashes.append(
+            _combined(pd.util.hash_array(matrix.ravel(), categorize=False).reshape(matrix.shape))
+        )
+    return np.concatenate(hashes)
 
 
 def hash_rows(columns: list[np.ndarray]) -> np.ndarray:
     """A non-negative 63-bit hash of each row. Model files hold these, so it must never change."""
-    total = np.zeros(len(columns[0]), dtype=np.uint64)
-    for values in columns:
-        total = total * np.uint64(1_000_003) ^ pd.util.hash_array(values, categorize=False)
+    return _combined([pd.util.hash_array(values, categorize=False) for values in columns])
+
+
+def _combined(hashes: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    total, prime = np.zeros(len(hashes[0]), dtype=np.uint64), np.uint64(1_000_003)
+    for column in hashes:
+        total = total * prime ^ column
     return (total >> np.uint64(1)).astype(np.int64)
 
 

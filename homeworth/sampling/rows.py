@@ -126,8 +126,9 @@ class Rows:
         """`known` gives any of the metadata that homes to price lack, such as `price`."""
         columns: dict[str, Any] = {}
         tags: dict[str, Tag] = {}
-        for column in schema.coordinates:
-            columns[column.name], tags[column.name] = homes[column.name].to_numpy(), "place"
+        numbers = schema.numbers_of(homes)
+        for name in schema.coordinate_names:
+            columns[name], tags[name] = numbers[name], "place"
         for column in schema.features:
             name = column.name
             if column.kind == "category":
@@ -136,7 +137,7 @@ class Rows:
                     "area" if name in schema.areas else "category",
                 )
             else:
-                columns[name] = column.as_numbers(homes[name])
+                columns[name] = numbers[name]
                 tags[name] = "date" if column.kind == "date" else "number"
         for name in schema.text:
             columns[name], tags[name] = homes[name].array, "text"
@@ -178,10 +179,8 @@ class Rows:
         return [name for name, tag in self.tags.items() if tag in tags]
 
     def matrix(self, names: list[str], dtype: Any = np.float64) -> np.ndarray:
-        matrix = np.empty((len(names), len(self)), dtype=dtype)
-        for line, name in zip(matrix, names, strict=True):
-            line[:] = self.columns[name]
-        return matrix.T
+        columns = [self.columns[name] for name in names]
+        return np.array(columns, dtype=dtype).reshape(len(names), len(self)).T
 
     def with_meta(self, **changes: np.ndarray) -> "Rows":
         return replace(self, meta=replace(self.meta, **changes))

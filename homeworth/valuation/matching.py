@@ -20,15 +20,17 @@ MIN_ROWS_TO_REFUSE = 10
 
 def match_columns(table: Table, sales: KnownSales, needs_date: bool) -> dict[str, str]:
     """The model's name for each column of the table that it reads."""
-    schema, found = sales.columns, {}
-    for name in sorted(schema.sources, key=lambda name: name not in table.names):
+    schema, own_names = sales.columns, set(table.names)
+    found = {name: name for name in schema.sources if name in own_names}
+    for name in (name for name in schema.sources if name not in own_names):
         if own := match_name(name, (each for each in table.names if each not in found)):
             found[own] = name
     new = [
         name for name in table.names if name not in found and not match_name(name, schema.ignored)
     ]
     needed = [name for column in (*schema.coordinates, *schema.features) for name in column.sources]
-    if missing := [name for name in dict.fromkeys(needed) if name not in found.values()]:
+    matched = set(found.values())
+    if missing := [name for name in dict.fromkeys(needed) if name not in matched]:
         hint = did_you_mean(missing[0], new)
         hint = f" {hint} If so, rename it." if hint.endswith("?") else ""
         raise HomeworthError(

@@ -119,6 +119,7 @@ def _feature_steps(features: Json) -> Json:
             "map": sale_map,
             "weighting": _WEIGHTING,
             "fills_unplaced": False,
+            "precision": None,
         }
     return steps
 

@@ -37,7 +37,14 @@ def notes_on(
 def _on_cells(
     rows: Rows, unreadable: dict[str, np.ndarray], sales: KnownSales
 ) -> Iterator[tuple[int, str]]:
-    for column in sales.columns.features:
+    # Most columns have nothing to note, which is found for all the numbers at once.
+    numbers, (least, most) = (
+        list(sales.extremes),
+        np.array([*sales.extremes.values()]).reshape(-1, 2).T,
+    )
+    matrix = rows.matrix(numbers)
+    is_usual = dict(zip(numbers, ((least <= matrix) & (matrix <= most)).all(axis=0), strict=True))
+    for column in (each for each in sales.columns.features if not is_usual.get(each.name)):
         name, values = column.name, rows.columns[column.name]
         missing = pd.isna(values)
         is_unread = unreadable.get(name, np.zeros(len(rows), dtype=bool))
