@@ -30,6 +30,9 @@ MARKETS = {
     "wide": (20_000, 489, 25),
     "many-labels": (20_000, 14, 50_176),
 }
+IN_DETAIL, MAX_ROWS_TO_FIT = ("10k", "1m"), 100_000
+PREPARING = ("ingest", "explore", "impute", "features", "encode", "split")
+FINISHING = ("blend", "refit", "evaluate", "report")
 
 
 def measure_market(name: str, scratch: Path, log: Path) -> Iterator[tuple[str, Cost | float]]:
@@ -53,21 +56,15 @@ def measure_market(name: str, scratch: Path, log: Path) -> Iterator[tuple[str, C
     yield "dvc repro", run("dvc", "repro")
     yield "test rmsle", read_json(study / "metrics/summary.json")["test"]["rmsle"]
     yield "disk megabytes", round(sum(path.stat().st_size for path in study.rglob("*")) / 1e6)
-    training = [f"train {model}" for model in Params.read(study / "params.yaml").model_names()]
-    for stage in [
-        "ingest",
-        "explore",
-        "impute",
-        "features",
-        "encode",
-        "split",
-        *training,
-        "blend",
-        "refit",
-        "evaluate",
-        "report",
-    ]:
-        yield stage, run("python", "-m", *f"stages.{stage}".split())
+    if name in IN_DETAIL:
+        models = Params.read(study / "params.yaml").model_names()
+        for stage in (*PREPARING, *(f"train {each}" for each in models), *FINISHING):
+            yield stage, run("python", "-m", *f"stages.{stage}".split())
+    if rows <= MAX_ROWS_TO_FIT:
+        yield "fit", run("python", "-c", "import homeworth; homeworth.fit('data/raw', 'price')")
+    for command in (["add", "--all"], ["commit", "--message", "Run the study"]):
+        measure(["git", *command], study, log)
+    yield "compare", run("homeworth", "compare")
     yield "predict all", run("homeworth", "predict", "../sales.csv", "-o", "../all.csv")
     yield "predict one", run("homeworth", "predict", "../one.csv", "-o", "../priced.csv")
     yield "explain", run("homeworth", "explain", "../one.csv", "--row", "1", "-o", "../one.html")
