@@ -1,4 +1,4 @@
-"""How often `homeworth compare` calls a change real, on made-up markets where the truth is known."""
+"""How often `homeworth compare` calls a change real, on made-up markets with known effects."""
 
 import argparse
 from collections.abc import Iterator

@@ -1,6 +1,7 @@
 """Twenty trials over ranges against a grid of twenty over the same ranges, for boosted trees."""
 
 import argparse
+from typing import Any
 
 import pandas as pd
 
@@ -15,7 +16,10 @@ RANGES = {
     "min_child_weight": {"min": 1, "max": 30, "log": True},
     "colsample_bynode": {"min": 0.1, "max": 1.0, "log": True},
 }
-SEARCHES = {"grid": {"search": GRID}, "trials": {"search": RANGES, "trials": 20}}
+SEARCHES: dict[str, dict[str, Any]] = {
+    "grid": {"search": GRID},
+    "trials": {"search": RANGES, "trials": 20},
+}
 
 
 def main() -> None:
@@ -32,10 +36,8 @@ def main() -> None:
             model = homeworth.fit(task.folder / "train.csv", task.target, params, verbose=False)
             estimates = model.predict(test)["estimate"].to_numpy()
             tested = error(task.metric, test[task.target].to_numpy(float), estimates)
-            print(
-                f"{task.folder.name}, {name}: cv {model.info['cv'][task.metric]:.5g}, test {tested:.5g}",
-                flush=True,
-            )
+            validated = model.info["cv"][task.metric]
+            print(f"{task.folder.name}, {name}: cv {validated:.5g}, test {tested:.5g}", flush=True)
 
 
 if __name__ == "__main__":

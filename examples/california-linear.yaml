@@ -6,42 +6,42 @@ seed: 42                        # fixes every random choice
 
 data:
   path: data/raw/california.csv  # a file, or a folder of files with the same columns
-  target: median_house_value    # the price
-  id: []                        # copied to the output, never learned from
+  target: median_house_value    # the column of prices
+  id: []                        # columns that name a home or a sale, which are copied to the output
   date: null                    # the day of sale: one column, or [year, month], or [year, month, day]
   coordinates: null             # [latitude, longitude], or [x, y], or one column of points
-  coordinate_units: degrees     # degrees | metres | feet
+  coordinate_units: degrees     # the units of the coordinates (degrees | metres | feet)
   areas: []                     # categories that are places, from the widest to the narrowest
-  address: []                   # one column, or the number and the street
+  address: []                   # the address, in one column or as the number and the street
   text: []                      # descriptions, and lists such as Pool; Garage
-  kind: []                      # what kind of home it is; comparable sales are of the same
+  kind: []                      # columns that give the kind of home, which comparable sales share
   categories: []                # numbers that are really categories, such as postcodes
-  use: all                      # all, or a list of the columns to learn from
+  use: all                      # the columns to learn from, or all
   exclude: [latitude, longitude]  # columns never to learn from
   trust: []                     # columns that look like leaks but are known before the sale
   keep: []                      # row filters: {column: …, in | not_in | min | max: …}
-  token_price: 0.01             # a price under this share of the median is not a sale; 0: no price is nominal
+  token_price: 0.01             # a price under this share of the median is no sale; 0 keeps every price
   one_market: true              # leave out a second market, such as rents among sales
-  bundles: keep                 # keep | drop: rows with one date and one rare price, but no id in common
-  decisions: data/decisions.csv  # your own word on single sales: use, or leave out
-  index: data/index             # a published price index, if one is there: dates, and their levels
-  sheet: null                   # a workbook's sheet; null: the one with the columns needed
-  encoding: null                # of text files that are not Unicode, such as cp1250; null: detect it
-  decimal: null                 # point | comma: the decimal mark, where a file does not show it
+  bundles: keep                 # what to do with rows that share a date and a rare price, but no id (keep | drop)
+  decisions: data/decisions.csv  # the file in which you say to use single sales, or to leave them out
+  index: data/index             # where a published price index may be put, as dates and levels
+  sheet: null                   # a workbook's sheet; null takes the one with the columns needed
+  encoding: null                # the encoding of text that is not Unicode, such as cp1250; null guesses it
+  decimal: null                 # the decimal mark, where a file does not show it (point | comma)
   day_first: null               # whether 03/04/2020 is 3 April, where a file does not show it
   year_first: null              # whether 21-03-15 is in 2021, where a file does not show it
 
 split:
-  kind: stratified              # stratified | random | time | group | spatial
-  by: median_income             # the column to stratify (null: the target) or to group by
-  bins: [1.5, 3, 4.5, 6]        # inner edges of the strata, right-closed; or a number of quantile bins
+  kind: stratified              # how sales are held out (stratified | random | time | group | spatial)
+  by: median_income             # the column to stratify or to group by; null stratifies by the price
+  bins: [1.5, 3, 4.5, 6]        # how many strata of equal size to cut, or a list of their upper edges
   blocks: 64                    # how many blocks a spatial split cuts the map into
-  test_size: 0.2                # the share held out for the test; 0: cross-validated figures only
-  folds: auto                   # auto uses 10 folds up to 1,000 rows, 5 up to 60,000, and 1 (a validation set) above
+  test_size: 0.2                # the share held out for the test; 0 gives only cross-validated figures
+  folds: auto                   # auto uses 10 folds up to 1,000 rows, 5 up to 60,000, and one validation set above
 
 impute:
-  numbers: median               # median | mean | most_frequent | constant | drop_column | drop_rows | leave
-  categories: constant          # constant | most_frequent | drop_column | drop_rows | leave
+  numbers: median               # how missing numbers are filled (median | mean | most_frequent | constant | drop_column | drop_rows | leave)
+  categories: constant          # how missing categories are filled (constant | most_frequent | drop_column | drop_rows | leave)
   number_constant: 0            # what `constant` puts in a column of numbers
   category_constant: (missing)  # what `constant` puts in a column of categories
   flag: false                   # add a "was missing" column for each column of numbers that lacks some
@@ -66,16 +66,16 @@ features:
   local_trends: true            # let areas and price tiers move against the whole market
 
 encode:
-  categories: one_hot           # one_hot | ordinal | target | drop; auto: codes for trees, one-hot for the rest
+  categories: one_hot           # how they become numbers; auto gives trees codes, and other models one-hot (auto | one_hot | ordinal | target | drop)
   max_one_hot: 30               # the most distinct values that one_hot and auto take
-  above_max: target             # target | ordinal | drop: for columns with more
+  above_max: target             # how a column with more values than that is encoded (target | ordinal | drop)
   ordered: []                   # ranked values: {columns: […], order: [Po, Fa, TA, Gd, Ex]}
   columns: []                   # exceptions: {column: …, strategy: …}
-  scale: standard               # standard | robust | none; columns of 0 and 1 made here stay as they are
+  scale: standard               # how numbers are scaled; flags and one-hot columns never are (standard | robust | none)
 
 train:
-  metric: rmse                  # rmse | mae | rmsle: what is tuned, blended and ranked by
-  target: standard              # none | log | standard; auto: standard for rmse, else log
+  metric: rmse                  # the error that models are tuned, blended and ranked by (rmse | mae | rmsle)
+  target: standard              # how the price is scaled; auto is standard for rmse, and otherwise log (auto | none | log | standard)
   refit: true                   # the model that ships also learns from the test sales
   monotone: {up: [], down: []}  # columns whose rise never lowers (up) or raises (down) a value
 

@@ -8,6 +8,7 @@ import homeworth
 from benchmarks.market import AREA_ELASTICITY, made_up_market
 from homeworth.errors import HomeworthError
 from homeworth.scoring.ratio_study import ratio_statistics
+from homeworth.valuation.effects import against_the_trends
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, study_of
 
@@ -62,8 +63,8 @@ def test_that_holds_for_every_kind_and_metric(sales, name, metric):
 def test_without_the_constraint_some_values_do_fall_and_the_report_says_so(sales, constrained):
     free = study(sales, {"boosted": {"kind": "xgboost", "n_estimators": 30}})
     assert changes(free.model, sales, "area", 1.01).min() < 0
-    assert free.model.explainer.against_the_trends()["area"] > 0.02
-    assert constrained.model.explainer.against_the_trends()["area"] == 0
+    assert against_the_trends(free.model.explainer)["area"] > 0.02
+    assert against_the_trends(constrained.model.explainer)["area"] == 0
 
 
 def test_the_true_effect_is_still_found_and_is_kept_in_the_file(tmp_path, sales, constrained):

@@ -55,21 +55,23 @@ class XGBoost(FlexibleEstimator):
     can_be_constrained: ClassVar[bool] = True
 
     n_estimators: Count | None = key(
-        None, "the most rounds; null: 100, or 2,000 with early stopping"
+        None, "the most rounds; null is 100, or 2,000 with early stopping"
     )
     early_stopping_rounds: Count | None = key(None, "stop after this many rounds without a gain")
     eval_metric: Literal["rmse", "mae", "mphe"] | None = key(
-        None, "the error that early stopping follows; null: follows train.metric"
+        None, "the error that early stopping follows; null follows train.metric"
     )
     objective: Literal["reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror"] | None = (
         key(None, "XGBoost's own loss, in place of `loss`")
     )
     huber_slope: Positive | None = key(
-        None, "of reg:pseudohubererror and mphe; null: from the data"
+        None, "the slope of reg:pseudohubererror and mphe; null takes it from the data"
     )
     learning_rate: Share | None = key(None, "the weight of each tree")
-    max_depth: Annotated[int, Field(ge=0, le=30)] | None = key(None, "of each tree; 0: no limit")
-    max_leaves: Whole | None = key(None, "of each tree; 0: no limit")
+    max_depth: Annotated[int, Field(ge=0, le=30)] | None = key(
+        None, "the most splits on the way to a leaf; 0 sets no limit"
+    )
+    max_leaves: Whole | None = key(None, "the most leaves in a tree; 0 sets no limit")
     grow_policy: Literal["depthwise", "lossguide"] | None = key(None, "which leaf is split next")
     tree_method: Literal["auto", "hist", "approx", "exact"] | None = key(
         None, "how splits are found"
@@ -82,14 +84,16 @@ class XGBoost(FlexibleEstimator):
     gamma: NonNegative | None = key(None, "the least gain of a split")
     subsample: Share | None = key(None, "the share of rows for each tree")
     colsample_bytree: Share | None = key(None, "the share of columns for each tree")
-    colsample_bylevel: Share | None = key(None, "of those, for each level")
-    colsample_bynode: Share | None = key(None, "of those, for each split")
+    colsample_bylevel: Share | None = key(None, "the share of those columns for each level")
+    colsample_bynode: Share | None = key(None, "the share of those columns for each split")
     reg_alpha: NonNegative | None = key(None, "the L1 penalty on leaves")
     reg_lambda: NonNegative | None = key(None, "the L2 penalty on leaves")
     num_parallel_tree: Count | None = key(None, "trees in each round")
-    random_state: Annotated[int, Field(ge=0, lt=2**31)] | None = key(None, "null: the seed")
+    random_state: Annotated[int, Field(ge=0, lt=2**31)] | None = key(
+        None, "its own seed; null takes the study's"
+    )
     n_jobs: Count | Literal[-1] | None = key(
-        None, "threads for one fit; null: its share of the cores"
+        None, "threads for one fit; null takes its share of the cores"
     )
 
     @classmethod

@@ -58,7 +58,9 @@ class Estimator(Section):
     # Whether its fit is plain data. Only such a model can win, or be part of the blend.
     is_storable: ClassVar[bool] = True
 
-    target: TargetScale = key("auto", "this model's own train.target")
+    target: TargetScale = key(
+        "auto", "the scale of the price for this model, in place of train.target"
+    )
 
     @classmethod
     def at_point(cls, values: dict[str, Any], point: dict[str, Any], path: str) -> Self:
@@ -89,7 +91,7 @@ class Estimator(Section):
 
 class RobustEstimator(Estimator):
     loss: Literal["auto", "squared", "huber", "absolute"] = key(
-        "auto", "huber resists wild sales; auto: absolute when the metric is mae, else squared"
+        "auto", "huber resists wild sales; auto is absolute for mae, and otherwise squared"
     )
 
     def loss_for(self, metric: Metric) -> Loss:
@@ -102,5 +104,5 @@ class RobustEstimator(Estimator):
 
 class FlexibleEstimator(RobustEstimator):
     start: Literal["constant", "linear"] = key(
-        "constant", "linear: learn only what a ridge model leaves"
+        "constant", "with linear, it learns only what a ridge model leaves unexplained"
     )

@@ -42,7 +42,7 @@ class Kernel(FlexibleEstimator):
     """Similar homes get similar prices; columns count by their importance."""
 
     centres: Annotated[int, Field(ge=1, le=10_000)] = key(
-        2_000, "the sales that others are compared with; exact if that is all"
+        2_000, "how many sales the others are compared with; more is slower and more exact"
     )
     length: Positive = key(2.0, "how far similarity reaches, in usual distances between sales")
     alpha: Positive = key(0.1, "the penalty: higher is smoother")

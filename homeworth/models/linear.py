@@ -133,7 +133,7 @@ class Linear(_LinearEstimator):
     )
     learning_rate: Positive = key(0.01, "gradient descent's step size")
     tolerance: NonNegative = key(1e-8, "stop when the loss, half the MSE, changes by less")
-    max_steps: Count = key(20_000, "or after this many steps")
+    max_steps: Count = key(20_000, "the most steps of gradient descent")
 
     def _fit(self, x: np.ndarray, task: Task) -> Fit:
         if self.solver == "closed_form":
@@ -170,7 +170,7 @@ class Ridge(_LinearEstimator, RobustEstimator):
     """Least squares with a penalty on the squares of the coefficients."""
 
     alpha: Literal["auto"] | NonNegative = key(
-        1.0, "the penalty; auto: chosen on the training rows"
+        1.0, "the penalty; auto chooses it on the training rows"
     )
 
     def _fit(self, x: np.ndarray, task: Task) -> Fit:
@@ -183,7 +183,7 @@ class Lasso(_LinearEstimator):
 
     alpha: Positive = key(0.001, "the penalty, on the scale of train.target")
     max_iter: Count = key(2_000, "the most iterations of coordinate descent")
-    tol: Positive = key(1e-4, "its tolerance")
+    tol: Positive = key(1e-4, "the change below which coordinate descent stops")
     positive: bool = key(False, "allow no negative coefficient")
     selection: Literal["cyclic", "random"] = key("cyclic", "the order of the coordinates")
 

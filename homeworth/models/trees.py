@@ -103,7 +103,9 @@ class _TreeSettings(Estimator):
     )
     min_impurity_decrease: NonNegative = key(0.0, "the least gain of a split")
     ccp_alpha: NonNegative = key(0.0, "the strength of pruning")
-    random_state: Annotated[int, Field(ge=0, lt=2**31)] | None = key(None, "null: the seed")
+    random_state: Annotated[int, Field(ge=0, lt=2**31)] | None = key(
+        None, "its own seed; null takes the study's"
+    )
 
     @classmethod
     def predictor_type(cls) -> type[Predictor]:
@@ -137,7 +139,7 @@ class RandomForest(_TreeSettings):
     bootstrap: bool = key(True, "resample the rows for each tree")
     max_samples: Count | Share | None = key(None, "the size of a resample: a count or a share")
     n_jobs: Count | Literal[-1] | None = key(
-        None, "threads for one fit; null: its share of the cores"
+        None, "threads for one fit; null takes its share of the cores"
     )
 
     @model_validator(mode="after")

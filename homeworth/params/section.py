@@ -2,7 +2,7 @@
 
 import json
 import typing
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -68,6 +68,14 @@ class Section(BaseModel):
 def allowed(field: FieldInfo) -> str:
     """What a key takes, in words."""
     return _in_words(TypeAdapter(field.rebuild_annotation()).json_schema())
+
+
+def comment_of(field: FieldInfo) -> str:
+    """What params.yaml says beside a key: its meaning, and its choices if it has a few."""
+    options = [field.annotation, *typing.get_args(field.annotation)]
+    choices = [typing.get_args(each) for each in options if typing.get_origin(each) is Literal]
+    listed = f" ({' | '.join(choices[0])})" if choices and len(choices[0]) > 1 else ""
+    return f"{field.description}{listed}"
 
 
 def is_allowed(field: FieldInfo, value: object) -> bool:

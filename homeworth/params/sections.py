@@ -43,13 +43,11 @@ class KeepRule(Section):
 
 
 class Spelling(Section):
-    sheet: Name | None = key(None, "a workbook's sheet; null: the one with the columns needed")
+    sheet: Name | None = key(None, "a workbook's sheet; null takes the one with the columns needed")
     encoding: str | None = key(
-        None, "of text files that are not Unicode, such as cp1250; null: detect it"
+        None, "the encoding of text that is not Unicode, such as cp1250; null guesses it"
     )
-    decimal: DecimalMark | None = key(
-        None, "point | comma: the decimal mark, where a file does not show it"
-    )
+    decimal: DecimalMark | None = key(None, "the decimal mark, where a file does not show it")
     day_first: bool | None = key(
         None, "whether 03/04/2020 is 3 April, where a file does not show it"
     )
@@ -74,76 +72,78 @@ class Spelling(Section):
 
 class Data(Spelling):
     path: str = key("data/raw", "a file, or a folder of files with the same columns")
-    target: Name = key("price", "the price")
-    id: list[Name] = key([], "copied to the output, never learned from")
+    target: Name = key("price", "the column of prices")
+    id: list[Name] = key([], "columns that name a home or a sale, which are copied to the output")
     date: Name | Annotated[list[Name], Field(min_length=1, max_length=3)] | None = key(
         None, "the day of sale: one column, or [year, month], or [year, month, day]"
     )
     coordinates: Annotated[list[Name], Field(max_length=2)] | None = key(
         None, "[latitude, longitude], or [x, y], or one column of points"
     )
-    coordinate_units: Units = key("degrees", "degrees | metres | feet")
+    coordinate_units: Units = key("degrees", "the units of the coordinates")
     areas: list[Name] = key([], "categories that are places, from the widest to the narrowest")
     address: Annotated[list[Name], Field(max_length=2)] = key(
-        [], "one column, or the number and the street"
+        [], "the address, in one column or as the number and the street"
     )
     text: list[Name] = key([], "descriptions, and lists such as Pool; Garage")
-    kind: list[Name] = key([], "what kind of home it is; comparable sales are of the same")
+    kind: list[Name] = key([], "columns that give the kind of home, which comparable sales share")
     categories: list[Name] = key([], "numbers that are really categories, such as postcodes")
-    use: Literal["all"] | list[Name] = key("all", "all, or a list of the columns to learn from")
+    use: Literal["all"] | list[Name] = key("all", "the columns to learn from, or all")
     exclude: list[Name] = key([], "columns never to learn from")
     trust: list[Name] = key([], "columns that look like leaks but are known before the sale")
     keep: list[KeepRule] = key([], "row filters: {column: …, in | not_in | min | max: …}")
     token_price: Annotated[float, Field(ge=0, lt=1)] = key(
-        0.01, "a price under this share of the median is not a sale; 0: no price is nominal"
+        0.01, "a price under this share of the median is no sale; 0 keeps every price"
     )
     one_market: bool = key(True, "leave out a second market, such as rents among sales")
     bundles: Literal["keep", "drop"] = key(
-        "keep", "keep | drop: rows with one date and one rare price, but no id in common"
+        "keep", "what to do with rows that share a date and a rare price, but no id"
     )
-    decisions: str = key(DECISIONS, "your own word on single sales: use, or leave out")
-    index: str = key(INDEX, "a published price index, if one is there: dates, and their levels")
+    decisions: str = key(
+        DECISIONS, "the file in which you say to use single sales, or to leave them out"
+    )
+    index: str = key(INDEX, "where a published price index may be put, as dates and levels")
     parcels: list[str] = rare_key(
         [], "files to join to the sales by data.id; the first is the roll"
     )
-    prior: Name | None = rare_key(None, "the value in force: compared with, never learned from")
+    prior: Name | None = rare_key(
+        None, "the value in force, which is compared with but never learned from"
+    )
     size: Name | None = rare_key(None, "the floor area; a parcel with none has no building")
     built: Name | None = rare_key(None, "the year built; an earlier sale is left out")
 
 
 class Split(Section):
     kind: Literal["stratified", "random", "time", "group", "spatial"] = key(
-        "stratified", "stratified | random | time | group | spatial"
+        "stratified", "how sales are held out"
     )
-    by: Name | None = key(None, "the column to stratify (null: the target) or to group by")
+    by: Name | None = key(
+        None, "the column to stratify or to group by; null stratifies by the price"
+    )
     bins: Annotated[int, Field(ge=1, le=100)] | list[float] = key(
-        5, "inner edges of the strata, right-closed; or a number of quantile bins"
+        5, "how many strata of equal size to cut, or a list of their upper edges"
     )
     blocks: Annotated[int, Field(ge=2)] = key(
         64, "how many blocks a spatial split cuts the map into"
     )
     test_size: Annotated[float, Field(ge=0, lt=1)] = key(
-        0.2, "the share held out for the test; 0: cross-validated figures only"
+        0.2, "the share held out for the test; 0 gives only cross-validated figures"
     )
     folds: Literal["auto"] | Annotated[int, Field(ge=1, le=100)] = key(
         "auto",
-        "auto uses 10 folds up to 1,000 rows, 5 up to 60,000, and 1 (a validation set) above",
+        "auto uses 10 folds up to 1,000 rows, 5 up to 60,000, and one validation set above",
     )
 
 
 class ImputeRule(Section):
     column: Name = key(..., "the column")
-    strategy: NumberFill = key("constant", "as under numbers or categories")
-    value: float | str | None = key(None, "the constant; null: the section's")
+    strategy: NumberFill = key("constant", "how its missing values are filled")
+    value: float | str | None = key(None, "the constant; null takes the section's")
 
 
 class Impute(Section):
-    numbers: NumberFill = key(
-        "median", "median | mean | most_frequent | constant | drop_column | drop_rows | leave"
-    )
-    categories: LabelFill = key(
-        "constant", "constant | most_frequent | drop_column | drop_rows | leave"
-    )
+    numbers: NumberFill = key("median", "how missing numbers are filled")
+    categories: LabelFill = key("constant", "how missing categories are filled")
     number_constant: float = key(0, "what `constant` puts in a column of numbers")
     category_constant: Name = key("(missing)", "what `constant` puts in a column of categories")
     flag: bool = key(True, 'add a "was missing" column for each column of numbers that lacks some')
@@ -179,21 +179,21 @@ class Order(Section):
 
 class EncodeRule(Section):
     column: Name = key(..., "the column")
-    strategy: Encoding = key(..., "as under categories; the limit on one-hot does not apply")
+    strategy: Encoding = key(..., "how it is encoded, however many values it has")
 
 
 class Encode(Section):
     categories: Encoding = key(
-        "auto", "one_hot | ordinal | target | drop; auto: codes for trees, one-hot for the rest"
+        "auto", "how they become numbers; auto gives trees codes, and other models one-hot"
     )
     max_one_hot: Count = key(30, "the most distinct values that one_hot and auto take")
     above_max: Literal["target", "ordinal", "drop"] = key(
-        "target", "target | ordinal | drop: for columns with more"
+        "target", "how a column with more values than that is encoded"
     )
     ordered: list[Order] = key([], "ranked values: {columns: […], order: [Po, Fa, TA, Gd, Ex]}")
     columns: list[EncodeRule] = key([], "exceptions: {column: …, strategy: …}")
     scale: Literal["standard", "robust", "none"] = key(
-        "standard", "standard | robust | none; columns of 0 and 1 made here stay as they are"
+        "standard", "how numbers are scaled; flags and one-hot columns never are"
     )
 
 
@@ -203,8 +203,10 @@ class Monotone(Section):
 
 
 class Train(Section):
-    metric: Metric = key("rmse", "rmse | mae | rmsle: what is tuned, blended and ranked by")
-    target: TargetScale = key("auto", "none | log | standard; auto: standard for rmse, else log")
+    metric: Metric = key("rmse", "the error that models are tuned, blended and ranked by")
+    target: TargetScale = key(
+        "auto", "how the price is scaled; auto is standard for rmse, and otherwise log"
+    )
     refit: bool = key(True, "the model that ships also learns from the test sales")
     monotone: Monotone = key(
         Monotone(), "columns whose rise never lowers (up) or raises (down) a value"
@@ -243,7 +245,7 @@ def _check_day(name: str, day: str | None) -> None:
 
 class Roll(Section):
     as_of: str | None = key(
-        None, "the day of valuation; no later sale is used. null: the last sale"
+        None, "the day of valuation, after which no sale is used; null is the last sale's"
     )
     round: Positive = key(100, "values are multiples of this")
     keep: list[Name] = key([], "columns to copy into the roll")

@@ -9,14 +9,14 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from homeworth.params.file import REQUIRED, TOP_LEVEL
-from homeworth.params.section import Section, is_rare
+from homeworth.params.section import Section, comment_of, is_rare
 from homeworth.params.sections import SECTIONS, Seed, Spelling
 
 COMMENT_COLUMN = 32
 _HEADER = "# Edit a value, then run `dvc repro`; or try one with `dvc exp run -S key=value`.\n"
 _HEADER += '# Put dates in quotes, as in "2025-01-01": DVC cannot read them bare.'
 _INTRODUCTIONS = {
-    "models": "any names; `search: {setting: [values]}` tries a grid; their blend competes too",
+    "models": "any names; `search: {setting: [values]}` tunes one; their blend competes too",
     "predict": "name: {path: …, as_of: …}, a file to price on every run",
 }
 
@@ -61,13 +61,13 @@ class Draft:
             )
             # A tool that rewrites the file may drop the quotes, and `[?ID]` is then no text.
             if any(remarks) or (remarks and '"' in inline(value)):
-                lines.append(_line(f"  {name}:", keys[name].description))
+                lines.append(_line(f"  {name}:", comment_of(keys[name])))
                 lines += [
                     _line(f"    - {inline(item)}", remark)
                     for item, remark in zip(value, remarks, strict=True)
                 ]
             else:
-                lines.append(_line(f"  {name}: {inline(value)}", keys[name].description))
+                lines.append(_line(f"  {name}: {inline(value)}", comment_of(keys[name])))
             lines += [f"  # {_one_line(offer)}" for offer in self.offers.get(key, [])]
         return "\n".join(lines)
 

@@ -12,8 +12,7 @@ from homeworth.ingestion.account import reason_text
 from homeworth.params.sections import Report
 from homeworth.reading.text import name_key
 from homeworth.scoring.ratio_study import IAAO_RANGES
-from homeworth.valuation.explainer import shown_value
-from homeworth.writing.figures import figure_text
+from homeworth.writing.figures import figure_text, shown_value
 
 # Each statistic's title, meaning and digits.
 STATISTICS = {

@@ -12,6 +12,7 @@ from homeworth.reassessment.comparison import NEW, PRIOR
 from homeworth.reassessment.review import RollReview
 from homeworth.reassessment.roll import Roll
 from homeworth.report.pages import render, study_lines
+from homeworth.valuation.effects import against_the_trends
 
 MOVERS = 10
 _TITLES = {NEW: "New values", PRIOR: "Values in force"}
@@ -48,7 +49,7 @@ def roll_page(review: RollReview, settings: Report) -> str:
         factors=list(zip(factors.index, factors.to_numpy().tolist(), strict=True)),
         has_trends="trends" in model.preparation.features.steps,
         equity=model.equity,
-        against=model.explainer.against_the_trends(),
+        against=against_the_trends(model.explainer),
         monotone=schema.monotone,
     )
 

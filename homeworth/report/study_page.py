@@ -14,7 +14,7 @@ from homeworth.params.sections import Report
 from homeworth.report.pages import label_of, render, study_lines
 from homeworth.sampling.folds import Splits
 from homeworth.scoring.metrics import floored
-from homeworth.valuation.explainer import MAIN_COLUMNS
+from homeworth.valuation.effects import MAIN_COLUMNS, against_the_trends
 from homeworth.valuation.model import Model
 
 MAX_IMPORTANT = 15
@@ -72,7 +72,7 @@ def study_page(
         phrases=_strongest(model.phrases()),
         importance=importance.head(MAX_IMPORTANT).to_dict("records"),
         effects=[_effect(model, name, settings) for name in main[:MAIN_COLUMNS]],
-        against=model.explainer.against_the_trends(),
+        against=against_the_trends(model.explainer),
         monotone=schema.monotone,
         equity=model.equity,
         shown_columns=[*schema.labels[:1], *([schema.date.name] if schema.date else []), *main[:3]],

@@ -9,6 +9,7 @@ from homeworth.numerics.blocks import spread_sample
 from homeworth.reading.dates import DAYS_PER_YEAR, as_datetimes
 from homeworth.reading.text import unused_name
 from homeworth.sampling.rows import Rows
+from homeworth.valuation.adjustments import adjustments, unusual_traits
 from homeworth.valuation.explainer import Explainer
 from homeworth.valuation.sales import KnownSales
 from homeworth.valuation.vicinity import Vicinity
@@ -98,7 +99,7 @@ def find_comparables(
     best = np.lexsort((cost, unlike))[: 10 * (count + SHORTLIST)]
     best = best[_are_other_homes(sales, pool[best], home, rows)][: count + SHORTLIST]
 
-    factors = np.exp(explainer.adjustments(home, pool[best], day).cumsum(axis=1))
+    factors = np.exp(adjustments(explainer, home, pool[best], day).cumsum(axis=1))
     adjusted = factors.mul(sales.prices[pool[best]], axis=0)
     amounts = adjusted - np.column_stack([sales.prices[pool[best]], adjusted.iloc[:, :-1]])
     shown_km = km[best] if vicinity.space == "map" else np.full(len(best), np.nan)
@@ -114,7 +115,7 @@ def _other_kinds(sales: KnownSales, home: Rows, explainer: Explainer) -> np.ndar
     for name in sales.columns.kinds:
         own, values = sales.comparable_values(name, home)
         unlike += 10 * (values != own)
-    for name, effect in explainer.unusual_traits(home).items():
+    for name, effect in unusual_traits(explainer, home).items():
         if abs(effect) >= KIND_EFFECT:
             unlike += (sales.homes[name] == sales.usual_values[name]).to_numpy()
     return unlike

@@ -27,12 +27,14 @@ from homeworth.reading.table import Table
 from homeworth.reading.text import find_column, unused_name
 from homeworth.sampling.rows import Rows
 from homeworth.valuation.comparables import Comparables, find_comparables
+from homeworth.valuation.effects import effect
 from homeworth.valuation.equity import Equity
 from homeworth.valuation.explainer import Explainer
 from homeworth.valuation.matching import match_columns, refuse_misread_columns
 from homeworth.valuation.migration import from_format_1
 from homeworth.valuation.notes import notes_on
 from homeworth.valuation.ranges import Estimated, Ranges, check_level
+from homeworth.valuation.reasons import reasons
 from homeworth.valuation.sales import KnownSales
 from homeworth.valuation.vicinity import Vicinity
 from homeworth.writing.figures import figure_text
@@ -132,7 +134,7 @@ class Model(Stored):
     def reasons(self, home: Homes | Typed, as_of: object = None) -> pd.DataFrame:
         """A typical home's value, then what each column adds: they sum to one home's estimate."""
         homes, rows = self._one_home(home, as_of)
-        return self.explainer.reasons(homes, rows.meta.day[0])
+        return reasons(self.explainer, homes, rows.meta.day[0])
 
     def comparables(
         self, home: Homes | Typed, as_of: object = None, count: int = 5
@@ -151,7 +153,7 @@ class Model(Stored):
     def effect(self, column: str) -> pd.DataFrame:
         """A typical estimate at each of a column's usual values."""
         features = [each.name for each in self.sales.columns.features]
-        return self.explainer.effect(find_column(column, features, "column"))
+        return effect(self.explainer, find_column(column, features, "column"))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file. It replaces an earlier one, but no other kind of file."""

@@ -1,6 +1,9 @@
 """Figures as people read them, and as git keeps them."""
 
 import math
+from typing import Any
+
+import pandas as pd
 
 
 def figure_text(value: float | None) -> str:
@@ -14,3 +17,11 @@ def figure_text(value: float | None) -> str:
 def rounded(value: float) -> float:
     """To seven digits, so that noise in the last ones makes no difference to git."""
     return float(f"{value:.7g}")
+
+
+def shown_value(value: Any) -> str:
+    if pd.isna(value):
+        return "(missing)"
+    if isinstance(value, pd.Timestamp):
+        return value.date().isoformat()
+    return f"{value:.8g}" if isinstance(value, float) else str(value)
