@@ -2,9 +2,7 @@
 stages:
   check:
     cmd: python -m stages.check
-    params:
-      - params.yaml:
-    deps: [stages/check.py, stages/common, homeworth]
+    deps: [params.yaml, stages/check.py, stages/common, homeworth]
     outs:
       - data/checked.txt: {cache: false}
 

@@ -85,10 +85,8 @@ def untruths(name, stage, trace):
     ]
     # It makes the user's file of decisions, which DVC must not own.
     outputs += ["data/decisions.csv"] if name == "check" else []
-    params = {
-        each.split(".")[0] if isinstance(each, str) else "*" for each in stage.get("params", [])
-    }
-    touched = trace["read"] | trace["code"] | {f"stages/{name}.py", *ORDERING}
+    params = {each.split(".")[0] for each in stage.get("params", [])}
+    touched = trace["read"] | trace["code"] | {f"stages/{name}.py", "params.yaml", *ORDERING}
     return {
         *(
             f"reads {path}"
@@ -101,7 +99,10 @@ def untruths(name, stage, trace):
             if not any(within(path, [dep]) for path in touched)
         ),
         *(f"writes {path}" for path in trace["written"] if not within(path, outputs)),
-        *(f"params {each}" for each in (params ^ trace["params"] if params != {"*"} else [])),
+        *(
+            f"params {each}"
+            for each in (params ^ trace["params"] if "params.yaml" not in stage["deps"] else [])
+        ),
     }
 
 
