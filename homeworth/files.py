@@ -1,17 +1,11 @@
 """Writing files whole and byte for byte alike on every system, and reading them back."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import pyarrow.parquet as pq
+from typing import Any, BinaryIO
 
 
 @contextmanager
@@ -40,20 +34,3 @@ def write_json(path: Path, content: object) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
-
-
-def write_parquet(path: Path, frame: pd.DataFrame) -> None:
-    with written_whole(path) as stream:
-        frame.to_parquet(stream, compression="zstd")
-
-
-def open_parquet(path: Path) -> pq.ParquetFile:
-    import pyarrow.parquet as pq
-
-    # By its path: Arrow's threads may let go of a Python stream after Python has shut down.
-    return pq.ParquetFile(path)
-
-
-def read_parquet(path: Path) -> pd.DataFrame:
-    with open_parquet(path) as file:
-        return file.read().to_pandas()

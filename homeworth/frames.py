@@ -1,6 +1,7 @@
-"""DataFrames in a stored zip, and their columns as arrays. pandas is slow to import and to ask."""
+"""Our own tables: as Parquet files, inside a stored zip, and as arrays."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 
 from homeworth import limits
 from homeworth.archive import zip_member
+from homeworth.files import written_whole
 
 # Up to this many rows, a call for each column costs more than a copy of them all.
 FEW_ROWS = 256
@@ -20,6 +22,42 @@ def float_columns(frame: pd.DataFrame, names: list[str]) -> dict[str, np.ndarray
         return {name: frame[name].to_numpy(float) for name in names}
     matrix = frame.take(frame.columns.get_indexer(names), axis=1).to_numpy(float)
     return dict(zip(names, np.ascontiguousarray(matrix.T), strict=True))
+
+
+def pack(stream: BinaryIO, table: pa.Table | pd.DataFrame) -> None:
+    """As Parquet, with each column in the encoding that makes it smallest."""
+    table = pa.Table.from_pandas(table) if isinstance(table, pd.DataFrame) else table
+    encodings = {}
+    for name, column in zip(table.column_names, table.slice(0, 5_000).columns, strict=True):
+        if pa.types.is_int64(column.type):
+            encodings[name] = "DELTA_BINARY_PACKED"
+        elif pa.types.is_float32(column.type) or (
+            pa.types.is_float64(column.type) and len(column.unique()) > 0.5 * len(column)
+        ):
+            encodings[name] = "BYTE_STREAM_SPLIT"
+    pq.write_table(
+        table,
+        stream,
+        use_dictionary=[name for name in table.column_names if name not in encodings],
+        column_encoding=encodings,
+        write_statistics=False,
+        compression="zstd",
+    )
+
+
+def write_parquet(path: Path, table: pa.Table | pd.DataFrame) -> None:
+    with written_whole(path) as stream:
+        pack(stream, table)
+
+
+def open_parquet(path: Path) -> pq.ParquetFile:
+    # By its path: Arrow's threads may let go of a Python stream after Python has shut down.
+    return pq.ParquetFile(path)
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    with open_parquet(path) as file:
+        return file.read().to_pandas()
 
 
 def read_frame(content: bytes) -> pd.DataFrame:
@@ -62,12 +100,4 @@ def _text_bytes(values: pa.Array) -> int:
     return _text_bytes(values.values) if hasattr(values, "values") else values.nbytes
 
 
-Frame = Annotated[
-    pd.DataFrame,
-    *zip_member(
-        pd.DataFrame,
-        "parquet",
-        lambda stream, frame: frame.to_parquet(stream, compression="zstd"),
-        read_frame,
-    ),
-]
+Frame = Annotated[pd.DataFrame, *zip_member(pd.DataFrame, "parquet", pack, read_frame)]

@@ -1,7 +1,7 @@
 """Open the test prices and score every model; the winner through its model file."""
 
 from homeworth.evaluation.evaluate import evaluate
-from homeworth.files import read_parquet
+from homeworth.frames import read_parquet
 from homeworth.ingestion.account import Account
 from homeworth.ingestion.ingest import Ingested
 from homeworth.models.training import TrainingResult

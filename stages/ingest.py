@@ -1,7 +1,7 @@
 """Read, type and split the sales, and stop if a column gives the price away."""
 
 from homeworth.console import log
-from homeworth.files import write_parquet
+from homeworth.frames import write_parquet
 from homeworth.ingestion.ingest import ingest
 from homeworth.ingestion.sources import Sources
 from homeworth.params.file import Params

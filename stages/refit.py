@@ -2,7 +2,8 @@
 
 import shutil
 
-from homeworth.files import read_parquet, written_whole
+from homeworth.files import written_whole
+from homeworth.frames import read_parquet
 from homeworth.models.workers import open_workers
 from homeworth.params.file import Params
 from homeworth.params.sections import Train

@@ -1,20 +1,14 @@
 """dvc.yaml tells the truth: what a stage reads and writes is what it declares."""
 
-import json
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 from ruamel.yaml import YAML
 
 from benchmarks.market import made_up_market
 from tests.conftest import MARKET_COLUMNS
+from tests.declarations import traced, untruths
 from tests.studies import QUICK_MODELS, ROOT, params_with
 
 pytestmark = pytest.mark.xdist_group("declarations")
-# These only make a stage wait for another.
-ORDERING = ("data/checked.txt", "data/saved.txt")
 KEYS = {"train": "boosted", "predict": "homes"}
 PIPELINE = (
     (ROOT / "dvc.yaml")
@@ -48,62 +42,7 @@ def traces(tmp_path_factory):
         predict={"homes": {"path": "sales.csv"}},
     )
     YAML().dump(params.values, folder / "params.yaml")
-    traces = {}
-    for name in STAGES:
-        command = declaration(name)["cmd"].split()[2:]
-        subprocess.run(
-            [sys.executable, ROOT / "tests/trace_stage.py", "trace.json", *command],
-            cwd=folder,
-            check=True,
-        )
-        trace = json.loads((folder / "trace.json").read_text(encoding="utf-8"))
-        traces[name] = {
-            "params": set(trace["params"]),
-            "code": relative(trace["modules"], ROOT),
-            "read": relative(trace["read"], folder) - {"params.yaml"},
-            "written": relative(trace["written"], folder),
-        }
-    return traces
-
-
-def relative(paths, base):
-    return {
-        (base / path).relative_to(base).as_posix()
-        for path in paths
-        if (base / path).is_relative_to(base)
-    }
-
-
-def untruths(name, stage, trace):
-    def within(path, declared):
-        return any(Path(path).is_relative_to(each) for each in declared)
-
-    outputs = [
-        each if isinstance(each, str) else next(iter(each))
-        for kind in ("outs", "metrics", "plots")
-        for each in stage.get(kind, [])
-    ]
-    # It makes the user's file of decisions, which DVC must not own.
-    outputs += ["data/decisions.csv"] if name == "check" else []
-    params = {each.split(".")[0] for each in stage.get("params", [])}
-    touched = trace["read"] | trace["code"] | {f"stages/{name}.py", "params.yaml", *ORDERING}
-    return {
-        *(
-            f"reads {path}"
-            for path in trace["read"] | trace["code"]
-            if not within(path, stage["deps"])
-        ),
-        *(
-            f"does not read {dep}"
-            for dep in stage["deps"]
-            if not any(within(path, [dep]) for path in touched)
-        ),
-        *(f"writes {path}" for path in trace["written"] if not within(path, outputs)),
-        *(
-            f"params {each}"
-            for each in (params ^ trace["params"] if "params.yaml" not in stage["deps"] else [])
-        ),
-    }
+    return {name: traced(declaration(name), folder) for name in STAGES}
 
 
 @pytest.mark.parametrize("name", STAGES)

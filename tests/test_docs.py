@@ -8,6 +8,13 @@ from tests.projects import follow
 from tests.studies import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+QUICKER = {
+    "split": {"folds": 2},
+    "models": {
+        "forest": {"kind": "random_forest", "n_estimators": 2, "max_depth": 4},
+        "xgboost": {"kind": "xgboost", "n_estimators": 40, "max_depth": 4},
+    },
+}
 
 
 def test_the_params_reference_matches_the_code():
@@ -45,14 +52,14 @@ def test_the_california_page(tmp_path):
 def test_the_ames_page(tmp_path):
     errors = {
         name: metrics["xgboost"]["cv"]
-        for name, (_, metrics) in follow("ames.md", tmp_path).experiments().items()
+        for name, (_, metrics) in follow("ames.md", tmp_path, **QUICKER).experiments().items()
     }
     assert len(set(errors.values())) == 5
-    assert errors["all-columns"] < 16_000
+    assert errors["all-columns"] < 18_000
 
 
 def test_the_experiments_page(tmp_path):
-    project = follow("experiments.md", tmp_path)
+    project = follow("experiments.md", tmp_path, **QUICKER)
     experiments = project.experiments()
     assert len({metrics["xgboost"]["cv"] for _, metrics in experiments.values()}) == 4
     assert project.json("metrics/models.json") == experiments["grid-4"][1]

@@ -1,10 +1,8 @@
 """The real commands, on a small table."""
 
 import json
-import os
 import re
 import signal
-import subprocess
 import sys
 from itertools import cycle
 
@@ -13,10 +11,10 @@ import pytest
 from ruamel.yaml import YAML
 
 from benchmarks.market import made_up_market
+from tests.interruption import interrupt_at, posix_only
 from tests.projects import Project
 
 pytestmark = pytest.mark.xdist_group("project")
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
 
 def test_a_run_makes_its_outputs_and_a_second_runs_no_stage(project):
@@ -155,44 +153,6 @@ def test_another_library_stops_the_run_until_an_upgrade_which_keeps_edits(projec
     assert set(project.stages_run_by("dvc", "repro")) <= {"check"}
 
 
-# Loaded by every Python that DVC starts. It holds one stage just before its first file is whole.
-HOLD = """
-import os, sys, threading
-
-def hold(event, arguments):
-    if event == "os.rename" and " ".join(sys.orig_argv).endswith(os.environ["HELD_STAGE"]):
-        print("held", flush=True)
-        threading.Event().wait()
-
-sys.addaudithook(hold)
-"""
-
-
-def hear_interrupts():
-    # A job that a shell starts in the background inherits an order to ignore Ctrl-C.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
-def interrupt_at(project, stage, how):
-    hooks = project.folder.parent / "hooks"
-    hooks.mkdir(exist_ok=True)
-    (hooks / "sitecustomize.py").write_text(HOLD, encoding="utf-8")
-    with subprocess.Popen(
-        ["dvc", "repro", "--force", "--single-item", stage.replace(" ", "@")],
-        cwd=project.folder,
-        env=os.environ | {"PYTHONPATH": str(hooks), "HELD_STAGE": f"stages.{stage}"},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        start_new_session=True,
-        preexec_fn=hear_interrupts,
-    ) as process:
-        assert "held\n" in process.stdout
-        os.killpg(process.pid, how)
-        assert "Traceback" not in process.stdout.read()
-    assert process.returncode != 0
-
-
 def fill_the_disk():
     import resource
 
@@ -206,7 +166,7 @@ def test_after_an_interruption_in_every_stage_the_next_run_ends_with_the_same_me
         sys.executable, "-m", "stages.encode", succeeds=False, preexec_fn=fill_the_disk
     )
     assert re.fullmatch(r"error: data/encoded/\S+: .*File too large\.\n", full)
-    names = {"train": "train xgboost", "predict": "predict homes"}
+    names = {"train": "train@xgboost", "predict": "predict@homes"}
     stages = [names.get(name, name) for name in YAML().load(project.folder / "dvc.yaml")["stages"]]
     # From the last to the first, since an interrupted stage leaves the next without its inputs.
     for stage, how in zip(reversed(stages), cycle([signal.SIGINT, signal.SIGKILL])):

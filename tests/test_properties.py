@@ -80,13 +80,14 @@ SETTINGS = st.fixed_dictionaries(
             numbers=["mean", "most_frequent", "constant", "drop_column", "drop_rows", "leave"],
             categories=["most_frequent", "constant", "drop_column", "leave"],
         ),
-        "features": section(auto_ratios=[3], own_sales=[True], neighbours=[False]),
+        "features": section(auto_ratios=[3], own_sales=[True], neighbours=[False], id_order=[True]),
         "encode": section(
             categories=["one_hot", "ordinal", "target", "drop"],
             max_one_hot=[2],
             scale=["robust", "none"],
         ),
         "train": section(metric=["mae", "rmsle"], target=["none", "log", "standard"]),
+        "roll": section(equity=[True]),
         "models": st.dictionaries(st.sampled_from("ab"), st.sampled_from(MODELS), min_size=1),
     }
 )

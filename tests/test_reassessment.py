@@ -2,15 +2,20 @@
 
 import re
 import shutil
+import signal
 
 import numpy as np
 import pandas as pd
 import pytest
+from ruamel.yaml import YAML
 
 import homeworth
 from benchmarks.county import AS_OF, WATERFRONT_EFFECT, YEARLY_GROWTH, made_up_county
 from tests.browser import check_page, count_printed_pages
+from tests.declarations import traced, untruths
+from tests.interruption import interrupt_at, posix_only
 from tests.projects import follow
+from tests.studies import ROOT
 
 pytestmark = pytest.mark.xdist_group("pages")
 SCRIPT = "<script>alert(1)</script>"
@@ -126,6 +131,25 @@ def test_new_sales_leave_the_roll_as_it_is_and_nothing_private_reaches_git(tmp_p
     tracked = copy.run("git", "ls-files").split()
     assert "metrics/roll.json" in tracked
     assert not [name for name in tracked if name.startswith("data/") or name.endswith(".html")]
+
+
+@posix_only
+def test_after_an_interruption_in_its_own_stages_the_next_run_gives_the_same(tmp_path, project):
+    copy = project.copied_to(tmp_path / "county")
+    for stage, how in (("roll_report", signal.SIGINT), ("roll", signal.SIGKILL)):
+        interrupt_at(copy, stage, how)
+    assert copy.stages_run_by("dvc", "repro", "--no-run-cache")[-1] == "roll_report"
+    for name in ("data/roll.csv", "metrics/roll.json"):
+        assert text_of(copy, name) == text_of(project, name)
+
+
+@pytest.mark.parametrize("name", ["roll", "roll_report"])
+def test_its_own_stages_declare_what_they_touch(tmp_path, project, name):
+    copy = project.copied_to(tmp_path / "county")
+    stage = YAML(typ="safe").load(ROOT / "stages/reassessment/stages.yaml")[name]
+    trace = traced(stage, copy.folder.resolve())
+    trace["read"] -= {"homeworth.lock"}
+    assert untruths(name, stage, trace) == set()
 
 
 @pytest.mark.parametrize(

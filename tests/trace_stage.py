@@ -5,7 +5,7 @@ import runpy
 import sys
 from pathlib import Path
 
-from homeworth import files
+from homeworth import frames
 from homeworth.params.file import Params
 
 params, read, written = set(), set(), set()
@@ -34,8 +34,8 @@ def watch(event, arguments):
 if __name__ == "__main__":
     record = Path(sys.argv.pop(1))
     Params.__init__ = lambda self, values: setattr(self, "values", Recorded(values))
-    open_parquet = files.open_parquet
-    files.open_parquet = lambda path: read.add(str(path)) or open_parquet(path)
+    open_parquet = frames.open_parquet
+    frames.open_parquet = lambda path: read.add(str(path)) or open_parquet(path)
     sys.addaudithook(watch)
     runpy.run_module(sys.argv.pop(1), run_name="__main__")
     modules = [

@@ -13,7 +13,7 @@ import pandas as pd
 
 from homeworth.errors import HomeworthError
 from homeworth.evaluation.breakdown import default_areas
-from homeworth.files import read_parquet
+from homeworth.frames import read_parquet
 from homeworth.reading.schema import Schema
 from homeworth.sampling.identity import hash_rows
 from homeworth.valuation.selection import Selection

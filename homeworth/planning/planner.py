@@ -64,9 +64,10 @@ def make_plan(sources: Sources, given: dict[str, Any], to_price: Table | None = 
         reassessment.choose_dates(plan, sales)
     first_look = _choose_split(plan, sales).splits.train
     if sources.parcels:
-        set_values_aside(plan, first_look)
         if reassessment.filter_cheap_deeds(plan, first_look):
             sales = _eligible(plan)
+            first_look = _typed(plan, sales).splits.train
+        set_values_aside(plan, first_look)
     exclude_columns(plan, first_look)
     _find_categories(plan, first_look)
     plan.decide(

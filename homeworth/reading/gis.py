@@ -46,6 +46,9 @@ def read_layer(path: Path, spelling: Spelling) -> tuple[pd.DataFrame, Shapes | N
         raise HomeworthError(
             f"{path.name} is a {kind} file. To read it, install the extra homeworth[gis]."
         ) from None
+    # The other kinds are always in UTF-8, and a .cpg file names a shapefile's encoding.
+    is_open = kind in ("SHP", "DBF") and not path.with_suffix(".cpg").exists()
+    encoding = spelling.encoding if is_open else None
     try:
         source = path.resolve()
         layer = _layer(pyogrio, path, spelling)
@@ -53,7 +56,7 @@ def read_layer(path: Path, spelling: Spelling) -> tuple[pd.DataFrame, Shapes | N
             pyogrio.read_info(source, layer=layer)["features"], limits.ROWS, path.name, "rows"
         )
         about, ids, _, fields = pyogrio.raw.read(
-            source, layer=layer, encoding=spelling.encoding, read_geometry=False, return_fids=True
+            source, layer=layer, encoding=encoding, read_geometry=False, return_fids=True
         )
         frame = pd.DataFrame(dict(zip(about["fields"], fields, strict=True)), range(len(ids)))
         if not about["geometry_type"]:

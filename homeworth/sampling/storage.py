@@ -13,10 +13,9 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from homeworth.console import progress
-from homeworth.files import open_parquet, read_parquet, write_parquet, written_whole
+from homeworth.frames import open_parquet, read_parquet, write_parquet
 from homeworth.reading.schema import Schema
 from homeworth.sampling.folds import FINAL, Fold, FoldPlan, Sales, Splits
 from homeworth.sampling.rows import Evidence, Rows, Tag
@@ -118,19 +117,7 @@ def _write_layer(path: Path, before: Fold, after: Fold) -> None:
             columns[_EVIDENCE + name] = np.pad(values, (len(after.train), 0))
     about = {"n_train": len(after.train), "tags": after.train.tags, "categories": categories}
     table = pa.table(columns).replace_schema_metadata({"layer": json.dumps(about)})
-    # Few distinct values pack best as a dictionary, and other floats byte by byte.
-    doubles = {name: each[:5_000] for name, each in columns.items() if each.dtype == np.float64}
-    few = [name for name, each in doubles.items() if len(np.unique(each)) < 0.3 * len(each)]
-    floats = [name for name, each in columns.items() if each.dtype.kind == "f" and name not in few]
-    with written_whole(path) as stream:
-        pq.write_table(
-            table,
-            stream,
-            use_dictionary=few,
-            use_byte_stream_split=floats,
-            write_statistics=False,
-            compression="zstd",
-        )
+    write_parquet(path, table)
 
 
 def _with_layer(fold: Fold, path: Path, features: bool) -> Fold:
