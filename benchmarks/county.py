@@ -33,7 +33,8 @@ class County:
 
 def made_up_county(n_parcels: int, n_sales: int, seed: int = 0) -> County:
     random = np.random.default_rng(seed)
-    north, east = random.random((2, n_parcels))
+    # Pair by pair, so that a parcel has the same place and number in a county of any size.
+    north, east = random.random((n_parcels, 2)).T
     district = (3 * north).astype(int) * 2 + (2 * east).astype(int)
     use = random.choice(list(USES), n_parcels, p=list(USES.values()))
     area = np.exp(random.normal(np.log(1_600), 0.35, n_parcels)).round()

@@ -1,5 +1,6 @@
 """The checks that keep the figures honest. Each is shown to fail under its own fault."""
 
+import filecmp
 from dataclasses import replace
 
 import numpy as np
@@ -204,7 +205,8 @@ def check_two_runs_agree(folder, sales):
     settings = EVERY_FEATURE | {"train": {"metric": "rmsle"}, "split": {"folds": 2}}
     for name in "ab":
         study_of(sales, models=QUICK_MODELS, **settings).model.save(folder / name)
-    assert (folder / "a").read_bytes() == (folder / "b").read_bytes()
+    # Not with ==, whose failure pytest would spend minutes explaining.
+    assert filecmp.cmp(folder / "a", folder / "b", shallow=False)
 
 
 GUARDS = [

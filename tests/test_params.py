@@ -74,7 +74,7 @@ def test_a_model_name_must_be_safe_in_a_path_and_a_command(name):
 
 def test_an_exponent_without_a_point_is_a_number(tmp_path):
     (tmp_path / "params.yaml").write_text(
-        "models: {a: {kind: ridge, alpha: 1e-8}}", encoding="utf-8"
+        "seed: 1\nmodels: {a: {kind: ridge, alpha: 1e-8}}", encoding="utf-8"
     )
     assert model_entries(Params.read(tmp_path / "params.yaml"))[0].estimators[0].alpha == 1e-8
 

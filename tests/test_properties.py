@@ -21,7 +21,7 @@ MODELS = [
     {"kind": "linear"},
     {"kind": "lasso"},
     {"kind": "decision_tree", "search": {"max_depth": [1, None]}},
-    {**portfolio(50, 5)["boosted"], "n_estimators": 5},
+    {**portfolio(50, 5)["boosted_linear"], "n_estimators": 5},
 ]
 # Rows, columns, and the share of cells that are missing.
 SHAPES = {

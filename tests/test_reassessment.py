@@ -25,8 +25,8 @@ SCRIPT = "<script>alert(1)</script>"
 def county():
     county = made_up_county(3_000, 1_200)
     parcels = county.parcels
-    parcels["District"] = parcels["District"].replace({"Abbey": SCRIPT})
-    parcels.loc[parcels["PIN"] == "01-0000011", ["Latitude", "Longitude"]] = np.nan
+    parcels["District"] = parcels["District"].replace({"Orchard": SCRIPT})
+    parcels.loc[parcels["PIN"] == "06-0000011", ["Latitude", "Longitude"]] = np.nan
     return county
 
 
@@ -65,7 +65,7 @@ def test_no_doubtful_parcel_gets_a_confident_number(county, project, roll):
     assert (never_sold == (roll["status"] == "not_valued")).all()
     assert (never_sold == roll["value"].isna()).all()
     several = county.parcels["PIN"][county.parcels["PIN"].duplicated()]
-    assert "ok" not in set(roll["status"][[*several, "01-0000011"]])
+    assert "ok" not in set(roll["status"][[*several, "06-0000011"]])
     assert (roll["status"] == "ok").mean() > 0.85
     assert (
         project.json("metrics/roll.json").items() >= roll["status"].value_counts().to_dict().items()
@@ -82,7 +82,7 @@ def test_the_new_values_are_found_fairer_than_the_old(project):
 
 
 def test_an_appeal_page_has_the_rolls_own_figures_and_a_grid_that_adds_up(project, roll):
-    page, line = text_of(project, "appeal.html"), roll.loc["04-0000005"]
+    page, line = text_of(project, "appeal.html"), roll.loc["03-0000005"]
     assert f"<time>{AS_OF}</time>: <strong>${line['value']:,.0f}</strong>" in page
     assert f"in force is ${line['prior']:,.0f}" in page
     rows = re.findall(r"<tr.*?</tr>", page[page.index('class="grid"') :], re.DOTALL)[2:-2]
@@ -92,8 +92,8 @@ def test_an_appeal_page_has_the_rolls_own_figures_and_a_grid_that_adds_up(projec
     )
     assert price + sum(steps) == adjusted and "Time" in rows[1] and "Living area" in page
     assert {each.name for each in (project.folder / "appeals").iterdir()} == {
-        "04-0000005.html",
-        "020000008.html",
+        "03-0000005.html",
+        "010000008.html",
     }
 
 
@@ -138,7 +138,8 @@ def test_after_an_interruption_in_its_own_stages_the_next_run_gives_the_same(tmp
     copy = project.copied_to(tmp_path / "county")
     for stage, how in (("roll_report", signal.SIGINT), ("roll", signal.SIGKILL)):
         interrupt_at(copy, stage, how)
-    assert copy.stages_run_by("dvc", "repro", "--no-run-cache")[-1] == "roll_report"
+    assert not (copy.folder / "data/roll.csv").exists()
+    copy.run("dvc", "repro", "--no-run-cache")
     for name in ("data/roll.csv", "metrics/roll.json"):
         assert text_of(copy, name) == text_of(project, name)
 
@@ -156,8 +157,8 @@ def test_its_own_stages_declare_what_they_touch(tmp_path, project, name):
     ("options", "cause"),
     [
         (["--id", "77", "-o", "x.html"], 'no row with the id "77"'),
-        (["--id", "04-0000005", "--as-of", "2020-01-01", "-o", "x.html"], "its own date"),
-        (["--id", "04-0000005", "--id", "77", "-o", "x.html"], "a folder of pages"),
+        (["--id", "03-0000005", "--as-of", "2020-01-01", "-o", "x.html"], "its own date"),
+        (["--id", "03-0000005", "--id", "77", "-o", "x.html"], "a folder of pages"),
     ],
 )
 def test_explain_names_a_slip(project, options, cause):
