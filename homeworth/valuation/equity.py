@@ -19,11 +19,11 @@ from homeworth.scoring.ratio_study import IAAO_RANGES, are_extreme, ratio_statis
 
 # The stretches tried, the mildest first, since the cost in error grows with the square.
 STRETCHES = sorted(np.arange(-40, 81) / 200, key=abs)
-# The aim is this share of the standard's ranges, and of the tilt: the rest is left for chance.
-MARGIN = 0.5
+# The aim is this share of the standard's ranges, which leaves room for chance; and of the tilt.
+MARGIN, TILT_LEFT = 2 / 3, 0.5
 # No stretch is taken that raises the error by more than this share.
 MAX_COST = 0.02
-# The tilt is measured on the latest third of the sales, within these bounds.
+# The tilt is measured on the latest fifth of the sales, within these bounds.
 MIN_SALES, MAX_SALES = 2_000, 10_000
 # The median of fewer sales says little of their period.
 MIN_PERIOD_SALES = 50
@@ -56,10 +56,10 @@ def fit_equity(
     logs, prices = np.log(winners) - middles, meta.price * np.exp(misses - middles)
 
     def stretch_of(rows: np.ndarray) -> float:
-        rows = np.flatnonzero(rows)[spread_sample(rows.sum(), 3 * MAX_SALES)]
+        rows = np.flatnonzero(rows)[spread_sample(rows.sum(), 5 * MAX_SALES)]
         if np.isfinite(meta.day).any():
             latest = np.argsort(-meta.day[rows], kind="stable")
-            rows = rows[latest[: max(len(rows) // 3, MIN_SALES)]]
+            rows = rows[latest[: max(len(rows) // 5, MIN_SALES)]]
         return _mildest(logs[rows], prices[rows])
 
     stretches = np.empty(len(logs))
@@ -101,7 +101,7 @@ def _mildest(logs: np.ndarray, prices: np.ndarray) -> float:
         return float(np.std((1 + stretch) * logs - np.log(prices)))
 
     least, most = 1 + MARGIN * (np.array(IAAO_RANGES["prd"]) - 1)
-    aim, excesses = MARGIN * min(IAAO_RANGES["prb"][1], tilt(0)[1]), {}
+    aim, excesses = min(MARGIN * IAAO_RANGES["prb"][1], TILT_LEFT * tilt(0)[1]), {}
     for stretch in (each for each in STRETCHES if error(each) <= (1 + MAX_COST) * error(0)):
         prd, prb = tilt(stretch)
         excesses[stretch] = 2 * max(least - prd, prd - most, 0) + max(prb - aim, 0)
