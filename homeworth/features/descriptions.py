@@ -14,6 +14,7 @@ from homeworth.features.step import Batch, FeatureStep, Training
 from homeworth.numerics.blocks import blocks, spread_sample
 from homeworth.numerics.regression import huber_delta
 from homeworth.sampling.rows import Rows
+from homeworth.sampling.texts import Texts
 
 # More descriptions than this add more time than they take off the error.
 MAX_ROWS = 60_000
@@ -40,13 +41,13 @@ class Wording(Stored):
         require(self.weights.shape == shape, "phrases and their weights")
         return self
 
-    def effects_of(self, texts: Any, inner_fold: np.ndarray) -> np.ndarray:
+    def effects_of(self, texts: Texts, inner_fold: np.ndarray) -> np.ndarray:
         """On the log price. A column of numbers holds effects already."""
         if pd.api.types.is_float_dtype(texts.dtype):
-            return np.asarray(texts)
+            return np.asarray(texts.read())
         effects = np.empty(len(texts))
         for rows in blocks(len(texts), _ROWS_AT_ONCE):
-            by_fold = self.vocabulary.transform(texts[rows]) @ self.weights
+            by_fold = self.vocabulary.transform(texts[rows].read()) @ self.weights
             effects[rows] = _own(by_fold, inner_fold[rows])
         return effects
 
@@ -78,7 +79,11 @@ class Descriptions(FeatureStep):
         fitted = [
             each
             for name in rows.named("text")
-            if (each := Phrases.fit_transform(name, rows.columns[name][sample], settings.strike))
+            if (
+                each := Phrases.fit_transform(
+                    name, rows.columns[name][sample].read(), settings.strike
+                )
+            )
         ]
         if not fitted:
             return None

@@ -13,6 +13,7 @@ from homeworth.reading.text import unused_name
 from homeworth.sampling.assignment import ONLY_TRAINS
 from homeworth.sampling.identity import NO_HOME, fingerprints
 from homeworth.sampling.lines import positions_on
+from homeworth.sampling.texts import Texts
 
 # What a column is, which decides the steps and the models that take it. `impute` never fills a
 # place or a date, and a nullable number keeps its missing values to the end. Only trees get
@@ -140,7 +141,7 @@ class Rows:
                 columns[name] = numbers[name]
                 tags[name] = "date" if column.kind == "date" else "number"
         for name in schema.text:
-            columns[name], tags[name] = homes[name].array, "text"
+            columns[name], tags[name] = Texts(homes[name].array, np.arange(len(homes))), "text"
         n_rows = len(homes)
         missing = np.full(n_rows, np.nan)
         x, y, z = schema.points(homes).T

@@ -8,8 +8,8 @@ from homeworth.models.member import Candidate, Member
 from homeworth.models.workers import Workers
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode, Features, Impute, Train
-from homeworth.prepare.preparation import prepare
-from homeworth.sampling.folds import FINAL, Fold, Sales, Splits
+from homeworth.prepare.preparation import Preparation, prepare
+from homeworth.sampling.folds import FINAL, Fold, FoldPlan, Sales, Splits
 from homeworth.sampling.rows import Rows
 from homeworth.scoring.metrics import floored
 from homeworth.valuation.model import Model
@@ -23,18 +23,11 @@ def refit(
     tested: Model, splits: Splits, test_prices: pd.Series, params: Params, workers: Workers
 ) -> Model:
     """The tested model's settings, weights and ranges, on the training and the test sales."""
-    sales, seed, features = splits.all_sales(test_prices), params.seed, params.section(Features)
+    sales, seed = splits.all_sales(test_prices), params.seed
     screened = screened_sales(tested, splits.test.with_prices(test_prices)).rows
-    rows = sales.rows()
-    rows = rows.take(~np.isin(rows.meta.row, screened))
-    steps = (
-        params.section(Impute),
-        features.model_copy(update={"screen": False}),
-        params.section(Encode),
-    )
-    preparation, fold = prepare(Fold(FINAL, rows, rows.take(slice(0)), splits.plan), *steps, seed)
+    preparation, rows = _prepared(sales, screened, splits.plan, params)
     settings = params.section(Train)
-    jobs = [(Candidate.of(member, settings, seed), fold.train) for member in tested.members]
+    jobs = [(Candidate.of(member, settings, seed), rows) for member in tested.members]
     batches = [[job] for job in jobs] if len(rows) > MAX_ROWS_SIDE_BY_SIDE else [jobs]
     fitted = [member for batch in batches for member in workers.run(_fit, batch, len(batch))]
     equity = tested.equity
@@ -79,6 +72,18 @@ def screened_sales(tested: Model, test: Sales, estimates: np.ndarray | None = No
         rows=np.concatenate([own.rows, rows.meta.row[far]]),
         estimates=np.concatenate([own.estimates, estimates[far]]),
     )
+
+
+def _prepared(
+    sales: Sales, screened: np.ndarray, plan: FoldPlan, params: Params
+) -> tuple[Preparation, Rows]:
+    """In a function of its own, so that the unprepared rows are freed before the fits."""
+    rows = sales.rows()
+    rows = rows.take(~np.isin(rows.meta.row, screened))
+    features = params.section(Features).model_copy(update={"screen": False})
+    steps = params.section(Impute), features, params.section(Encode)
+    preparation, fold = prepare(Fold(FINAL, rows, rows.take(slice(0)), plan), *steps, params.seed)
+    return preparation, fold.train
 
 
 def _fit(candidate: Candidate, rows: Rows, threads: int) -> Member:
