@@ -25,6 +25,8 @@ YEAR_WEIGHT = 0.03
 MIN_CHANCE_TO_DIFFER = 0.02
 # A trait that few homes have, such as a waterfront, makes a kind if it moves the log value so much.
 KIND_EFFECT = 0.15
+# A place with more sales than this is a building of flats.
+MAX_SALES_OF_A_HOME = 5
 
 
 @dataclass(frozen=True)
@@ -127,11 +129,13 @@ def _are_other_homes(
     """Whether each sale is the first of its home, and no copy of the home that is valued."""
     homes = sales.homes.iloc[positions]
     is_new = ~pd.Series(sales.home_numbers[positions]).duplicated().to_numpy()
-    identity = sales.columns.identity
+    schema = sales.columns
+    place = schema.coordinate_names or schema.address
     # Without ids, a home that was altered between its sales is known by its place alone.
-    if identity.place and not identity.ids and set(identity.place) <= set(home):
-        places = pd.concat([home[identity.place], homes[identity.place]])
-        is_new &= ~(places.duplicated() & places.notna().all(axis=1)).to_numpy()[1:]
+    if place and not schema.identity.ids and set(place) <= set(home):
+        places = pd.concat([home[place], homes[place]], ignore_index=True)
+        n_sales = places.groupby(place).transform("size")
+        is_new &= ~(places.duplicated() & (n_sales <= MAX_SALES_OF_A_HOME)).to_numpy()[1:]
     return is_new & (sales.rows_of(homes).meta.fingerprint != rows.meta.fingerprint[0])
 
 
