@@ -92,9 +92,10 @@ def _period_medians(values: np.ndarray, meta: Metadata) -> np.ndarray:
 def _mildest(logs: np.ndarray, prices: np.ndarray) -> float:
     """The stretch that first brings PRD and PRB to their aims, or else nearest to them."""
     kept = ~are_extreme(np.exp(logs) / prices)
+    logs, prices = logs[kept], prices[kept]
 
     def tilt(stretch: float) -> tuple[float, float]:
-        statistics = ratio_statistics(prices[kept], np.exp((1 + stretch) * logs[kept]))
+        statistics = ratio_statistics(prices, np.exp((1 + stretch) * logs))
         return float(statistics["prd"]), abs(float(statistics["prb"]))
 
     def error(stretch: float) -> float:
