@@ -151,7 +151,8 @@ def main() -> None:
             result = run(tool, task, logs, arguments.environments.resolve())
             results = save(result, arguments.output / "accuracy.csv")
             print(result, flush=True)
-    draw(results[results["tool"].isin(tools)], arguments.output / "accuracy.png")
+    if len(compared := results[results["tool"].isin(tools)]):
+        draw(compared, arguments.output / "accuracy.png")
     print(results.to_string(index=False))
 
 
