@@ -57,7 +57,14 @@ def open_parquet(path: Path) -> pq.ParquetFile:
 
 def read_parquet(path: Path) -> pd.DataFrame:
     with open_parquet(path) as file:
-        return file.read().to_pandas()
+        frame = file.read().to_pandas()
+    release_memory()
+    return frame
+
+
+def release_memory() -> None:
+    """Arrow keeps the memory that it has freed, where NumPy and XGBoost cannot use it."""
+    pa.default_memory_pool().release_unused()
 
 
 def read_frame(content: bytes) -> pd.DataFrame:

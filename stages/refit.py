@@ -20,9 +20,9 @@ def main(params: Params) -> None:
         with paths.TESTED_MODEL.open("rb") as source, written_whole(paths.MODEL) as copy:
             shutil.copyfileobj(source, copy)
         return
-    tested, splits = Model.open(paths.TESTED_MODEL, is_trusted=True), read_splits(paths.SPLITS)
+    tested = Model.open(paths.TESTED_MODEL, is_trusted=True)
     with open_workers() as workers:
-        refit(tested, splits, test_prices, params, workers).save(paths.MODEL)
+        refit(tested, read_splits(paths.SPLITS), test_prices, params, workers).save(paths.MODEL)
 
 
 if __name__ == "__main__":

@@ -27,4 +27,6 @@ class Texts:
         return self.source is other.source and np.array_equal(self.positions, other.positions)
 
     def read(self) -> Any:
-        return self.source[self.positions]
+        # Arrow copies all of a chunked array to take from it, so cut it down first.
+        first, last = (self.positions.min(), self.positions.max()) if len(self) else (0, 0)
+        return self.source[first : last + 1][self.positions - first]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.features.screen import Screened, are_far
+from homeworth.frames import release_memory
 from homeworth.models.member import Candidate, Member
 from homeworth.models.workers import Workers
 from homeworth.params.file import Params
@@ -23,11 +24,15 @@ def refit(
     tested: Model, splits: Splits, test_prices: pd.Series, params: Params, workers: Workers
 ) -> Model:
     """The tested model's settings, weights and ranges, on the training and the test sales."""
-    sales, seed = splits.all_sales(test_prices), params.seed
     screened = screened_sales(tested, splits.test.with_prices(test_prices)).rows
-    preparation, rows = _prepared(sales, screened, splits.plan, params)
+    sales, preparation, rows = _prepared(
+        splits.all_sales(test_prices), screened, splits.plan, params
+    )
+    # Descriptions can outweigh all else, and the fits need the memory.
+    del splits
+    release_memory()
     settings = params.section(Train)
-    jobs = [(Candidate.of(member, settings, seed), rows) for member in tested.members]
+    jobs = [(Candidate.of(member, settings, params.seed), rows) for member in tested.members]
     batches = [[job] for job in jobs] if len(rows) > MAX_ROWS_SIDE_BY_SIDE else [jobs]
     fitted = [member for batch in batches for member in workers.run(_fit, batch, len(batch))]
     equity = tested.equity
@@ -37,7 +42,7 @@ def refit(
         equity = equity.model_copy(update={"centre": equity.centre + rise})
     return Model(
         equity=equity,
-        sales=KnownSales.of(sales, preparation.features, screened),
+        sales=sales,
         preparation=preparation,
         members=[
             new.with_smearing(old.target.smearing)
@@ -60,7 +65,8 @@ def screened_sales(tested: Model, test: Sales, estimates: np.ndarray | None = No
         return own
     rows = test.rows()
     if estimates is None:
-        estimates = tested.estimates(tested.sales.rows_of(test.homes))
+        # Through a copy, so that its index of the homes is not kept.
+        estimates = tested.estimates(tested.sales.model_copy().rows_of(test.homes))
     residuals = pd.Series(np.log(test.prices / floored(estimates, test.prices)))
     # A forecast of the market misses all of a quarter's sales alike.
     by_quarter = residuals.groupby(np.nan_to_num(rows.meta.day) // 91)
@@ -76,14 +82,14 @@ def screened_sales(tested: Model, test: Sales, estimates: np.ndarray | None = No
 
 def _prepared(
     sales: Sales, screened: np.ndarray, plan: FoldPlan, params: Params
-) -> tuple[Preparation, Rows]:
+) -> tuple[KnownSales, Preparation, Rows]:
     """In a function of its own, so that the unprepared rows are freed before the fits."""
     rows = sales.rows()
     rows = rows.take(~np.isin(rows.meta.row, screened))
     features = params.section(Features).model_copy(update={"screen": False})
     steps = params.section(Impute), features, params.section(Encode)
     preparation, fold = prepare(Fold(FINAL, rows, rows.take(slice(0)), plan), *steps, params.seed)
-    return preparation, fold.train
+    return KnownSales.of(sales, preparation.features, screened), preparation, fold.train
 
 
 def _fit(candidate: Candidate, rows: Rows, threads: int) -> Member:
