@@ -30,11 +30,17 @@ class BoostedTrees(Predictor):
     def booster(self) -> Any:
         return import_xgboost().Booster(model_file=bytearray(self.trees))
 
+    @cached_property
+    def _serial_booster(self) -> Any:
+        """For one row, XGBoost's threads would only wait for cores that OpenBLAS still holds."""
+        return import_xgboost().Booster({"nthread": 1}, model_file=bytearray(self.trees))
+
     def start(self, x: np.ndarray) -> np.ndarray:
         return self.baseline.predict(x) if self.baseline else np.full(len(x), self.constant)
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        trees = self.booster.inplace_predict(np.ascontiguousarray(x)) if len(x) else 0
+        booster = self._serial_booster if len(x) == 1 else self.booster
+        trees = booster.inplace_predict(np.ascontiguousarray(x)) if len(x) else 0
         return self.start(x) + trees
 
     def with_trees(self, booster: Any) -> "BoostedTrees":

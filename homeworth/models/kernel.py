@@ -102,9 +102,9 @@ class Kernel(FlexibleEstimator):
 
 def matern(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The Matérn 3/2 kernel of (n, p) against (m, p): (1 + √3 d) exp(−√3 d), as (n, m)."""
-    distance = first @ (-6 * second.T)
-    distance += 3 * (first**2).sum(axis=1)[:, None]
-    distance += 3 * (second**2).sum(axis=1)
+    distance = (-6 * first) @ second.T
+    distance += 3 * np.einsum("ij,ij->i", first, first)[:, None]
+    distance += 3 * np.einsum("ij,ij->i", second, second)
     np.sqrt(np.maximum(distance, 0, out=distance), out=distance)
     decay = np.exp(-distance)
     distance += 1
