@@ -104,8 +104,8 @@ class History:
         from dvc.exceptions import DvcException
 
         missing = NoRun(
-            f"{revision} has no finished run here. Commit after `dvc repro`; for a colleague's "
-            "run, use `dvc fetch` or `dvc exp pull`."
+            f"{revision} has no finished run here that this version of homeworth made. Commit "
+            "after `dvc repro`; for a colleague's run, use `dvc fetch` or `dvc exp pull`."
         )
         if revision == WORKSPACE:
             if not all(Path(self.repo.root_dir, path).exists() for path in paths):
