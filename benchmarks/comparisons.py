@@ -23,7 +23,7 @@ SIZES = (400, 1_200, 3_000)
 def run(sales: pd.DataFrame, values: dict[str, Any]) -> Run:
     params = Params(values)
     ingested = ingest(Sources(Table.of(sales)), params)
-    return Run.of("", run_study(ingested, params).selection, ingested.splits.train.meta)
+    return Run.of("", run_study(ingested, params).selection, ingested.splits.train)
 
 
 def verdicts(seed: int) -> Iterator[tuple[str, bool]]:

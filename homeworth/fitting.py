@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from pydantic import PrivateAttr
 
-from homeworth.errors import HomeworthError
+from homeworth.errors import HomeworthError, listed
 from homeworth.evaluation.breakdown import check_report_columns
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_text
@@ -20,6 +20,7 @@ from homeworth.ingestion.ingest import Ingested, ingest
 from homeworth.ingestion.published import read_index
 from homeworth.ingestion.sources import Sources, read_parcel_files
 from homeworth.models.registry import model_entries
+from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Report
 from homeworth.planning.planner import make_plan
@@ -35,6 +36,7 @@ class FittedModel(Model):
     _tested: Model = PrivateAttr()
     _evaluation: Evaluation = PrivateAttr()
     _ingested: Ingested = PrivateAttr()
+    _results: dict[str, TrainingResult] = PrivateAttr()
 
     @property
     def leaderboard(self) -> pd.DataFrame:
@@ -55,6 +57,18 @@ class FittedModel(Model):
     def review(self) -> pd.DataFrame:
         """The rows of `data/review.csv`: every sale that was left out or not learned from."""
         return self._evaluation.review.copy()
+
+    def search(self, name: str) -> pd.DataFrame:
+        """The rows of one model's `search.csv`: each point that was tried, with its errors."""
+        from homeworth.report.curves import search_table
+
+        searched = [each.name for each in self._results.values() if each.search]
+        if name not in searched:
+            raise HomeworthError(
+                f'No model "{name}" had a search. Those that had: {listed(searched) or "none"}.'
+            )
+        result = self._results[name]
+        return search_table(result).assign(**pd.DataFrame(each.settings for each in result.search))
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the whole study as one HTML page. It shows real sales."""
@@ -114,6 +128,7 @@ def fit(
     fields = {name: getattr(study.model, name) for name in Model.model_fields}
     model = FittedModel.model_validate(fields | {"about": about})
     model._tested, model._evaluation, model._ingested = study.tested, study.evaluation, ingested
+    model._results = {name: each.result for name, each in study.trained.items()}
     return model
 
 

@@ -15,14 +15,13 @@ FOREST = {"kind": "random_forest", "n_estimators": 10, "min_samples_leaf": 5}
 
 def run(name, sales, exclude=(), random_state=0, **sections):
     settings = {
-        "data": {"id": ["parcel_id"], "exclude": [*exclude, "sale_date"]},
+        "data": {"id": ["parcel_id"], "areas": ["district"], "exclude": [*exclude, "sale_date"]},
         "features": {"screen": False},
         "train": {"metric": "rmsle", "refit": False},
         "models": {"forest": FOREST | {"random_state": random_state}},
     }
     study = study_of(sales, **settings | sections)
-    train = study.ingested.splits.train
-    return Run.of(name, study.selection, train.meta, train.homes[["district"]])
+    return Run.of(name, study.selection, study.ingested.splits.train)
 
 
 @pytest.fixture(scope="module")
@@ -59,3 +58,20 @@ def test_only_the_sales_that_both_judged_count_and_it_says_so(sales, usual):
     assert "judged on different sales" in "\n".join(wording.pair_lines(pair))
     with pytest.raises(HomeworthError, match="only 0 in common"):
         Pair.of(usual, run("other data", sales.assign(price=sales["price"] + 1)))
+
+
+def test_sales_are_paired_after_a_file_is_sorted_and_a_row_deleted(sales):
+    whole = {"split": {"test_size": 0}}
+    pair = Pair.of(run("a", sales, **whole), run("b", sales[1:].sort_values("price"), **whole))
+    assert pair.overall.sales == len(sales) - 1 and not pair.overall.is_real
+
+
+def test_another_split_gets_no_verdict_and_no_rank(sales, usual):
+    easier = run("easier", sales, split={"test_size": 0, "folds": 20})
+    pair = Pair.of(run("harder", sales, split={"test_size": 0.7, "folds": 2}), easier)
+    assert pair.overall.is_real and not wording.pair_json(pair)["real"]
+    assert "their splits differ" in wording.verdict(pair)
+    few = run("few", sales[:100])
+    ranking = Ranking.of([easier, few, usual, run("without", sales, ["kind"])])
+    assert (ranking.left_out, ranking.tied) == (["easier", "few"], [])
+    assert len(ranking.shared.keys) == len(usual.sales)

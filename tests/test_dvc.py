@@ -53,9 +53,14 @@ def test_changing_one_model_retrains_it_alone_and_shows_in_the_diffs(project):
         now["cv"]["rmsle"] - summary["cv"]["rmsle"], abs=1e-6
     )
     assert compared["low"] <= compared["difference"] <= compared["high"]
+    assert compared["cautions"] == []
     assert "WARNING" not in project.run("dvc", "plots", "diff")
     page = (project.folder / "dvc_plots/index.html").read_text(encoding="utf-8")
     assert "xgboost_validation.csv" in page and '"HEAD"' in page
+    params = project.folder / "params.yaml"
+    params.write_text(params.read_text().replace("max_depth: 4", "max_depth: 3"))
+    project.commit()
+    assert "were not run" in project.run("homeworth", "compare", "HEAD~", "HEAD", succeeds=False)
 
 
 def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_in_git(
@@ -101,7 +106,9 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
 def test_next_quarters_sales_are_one_more_file(project):
     later = made_up_market(50, seed=5).assign(sale_date="15.02.2021")
     later.to_csv(project.folder / "data/raw/2021-q1.csv", sep=";", decimal=",", index=False)
+    assert "changed since its run" in project.run("homeworth", "compare", succeeds=False)
     project.run("dvc", "repro", "evaluate")
+    assert "The data files differ." in project.run("homeworth", "compare")
     assert (project.folder / "data/saved/raw/2021-q1.csv").exists()
     account = project.json("metrics/data.json")
     assert (account["rows"]["used"], account["split"]["test_months"][1]) == (450, "2021-02")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import homeworth
 from homeworth.errors import HomeworthError
 from homeworth.models.registry import ModelEntry
 from tests.studies import study_of
@@ -42,7 +43,9 @@ def test_trials_thin_a_grid_but_never_repeat_a_point():
     [
         ({"search": {"gamma": {"min": 2, "max": 1}}}, "min must be below max"),
         ({"search": {"gamma": {"min": 0, "max": 1, "log": True}}}, "min must be above 0"),
-        ({"search": {"gamma": {"low": 0, "max": 1}}}, "gamma.low is not a known key"),
+        ({"search": {"gamma": {"low": 0, "high": 1}}}, "or a range, such as"),
+        ({"search": {"gamma": {"min": -1, "max": 1}}}, "got -1"),
+        ({"search": {"gamma": [1, 2], "trials": 5}}, "belongs beside search"),
         ({"search": {"subsample": {"min": 0.5, "max": 3}}}, "subsample must be a number"),
         ({"trials": 0}, "trials must be a whole number of at least 1"),
         ({"trials": 10**9}, "points"),
@@ -52,6 +55,21 @@ def test_trials_thin_a_grid_but_never_repeat_a_point():
 def test_a_slip_is_named(entry, cause):
     with pytest.raises(HomeworthError, match=cause):
         points(**entry)
+
+
+def test_a_custom_range_is_whole_unless_the_default_is_a_fraction():
+    search = {"l1_ratio": {"min": 0, "max": 1}, "max_iter": {"min": 10, "max": 20}}
+    entry = {"kind": "custom", "class": "sklearn.linear_model.ElasticNet", "search": search}
+    drawn = pd.DataFrame(ModelEntry.parse("m", entry, 0).points)
+    assert drawn["l1_ratio"].nunique() == 20 and drawn["max_iter"].dtype == int
+
+
+def test_fit_gives_the_points_that_it_tried(market):
+    models = {"m": {"kind": "ridge", "search": {"alpha": [1e6, 0.1]}}}
+    model = homeworth.fit(market[:300], "price", {"models": models}, verbose=False)
+    assert model.search("m").set_index("alpha")["best"].to_dict() == {1e6: False, 0.1: True}
+    with pytest.raises(HomeworthError, match='Those that had: "m"'):
+        model.search("other")
 
 
 def test_each_setting_gets_a_curve_through_the_best_trial(tmp_path, market):

@@ -45,22 +45,23 @@ def learning_curves(name: str, curves: pd.DataFrame, summary: FitSummary) -> Fig
     return figure
 
 
-def search_curves(name: str, curves: dict[str, pd.DataFrame], metric: str) -> Figure:
+def search_curves(title: str, curves: dict[str, pd.DataFrame], metric: str) -> Figure:
     figure, grid = panels(len(curves), (4.4, 3.4))
+    figure.suptitle(title, fontsize=10)
     for axes, (setting, curve) in zip(grid, curves.items(), strict=True):
+        numbers = pd.to_numeric(curve["value"], errors="coerce").to_numpy(float)
+        is_number = np.isfinite(numbers).all()
+        at = numbers if is_number else np.arange(len(curve))
         for rows in ("training", "validation"):
-            axes.plot(curve[rows].to_numpy(), "o-", label=rows)
-        axes.plot(
-            curve["validation"].argmin(),
-            curve["validation"].min(),
-            "o",
-            markersize=13,
-            fillstyle="none",
-            color="black",
-            label="best",
-        )
-        axes.set_xticks(range(len(curve)), curve["value"], fontsize=9 if len(curve) < 7 else 7)
-        axes.set(title=name, xlabel=setting, ylabel=metric.upper())
+            axes.plot(at, curve[rows], "o-", label=rows)
+        best = at[curve["validation"].argmin()], curve["validation"].min()
+        axes.plot(*best, "o", markersize=13, fillstyle="none", color="black", label="best")
+        axes.set(xlabel=setting, ylabel=metric.upper())
+        if is_number:
+            axes.set_xscale("log" if 0 < 10 * at.min() < at.max() else "linear")
+            compact_ticks(axes.xaxis)
+        if not is_number or (len(set(np.diff(at))) == 1 and len(at) < 10):
+            axes.set_xticks(at, curve["value"], fontsize=9 if len(curve) < 7 else 7)
         compact_ticks(axes.yaxis)
     grid[0].legend()
     return figure

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
-from homeworth.experiments.runs import Run
+from homeworth.experiments.runs import Run, common_keys, paired
 from homeworth.params.sections import Metric
 from homeworth.sampling.assignment import connected_groups
 from homeworth.sampling.strata import cut_strata
@@ -35,11 +34,12 @@ class Shared:
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> Self:
-        keys = reduce(pd.Index.intersection, (run.sales.index for run in runs))
+        keys = common_keys(runs)
         if len(keys) < min(MIN_SALES, *(len(run.sales) for run in runs)):
             raise HomeworthError(
                 f"These runs were judged on different sales, and have only {len(keys)} in common. "
-                "Give them the same data, target and split."
+                "Give them the same prices and split, and do not change the columns and the order "
+                "of the rows at once."
             )
         first, *others = sales = [run.sales.loc[keys] for run in runs]
         is_same = all(len(run.sales) == len(keys) for run in runs) and all(
@@ -78,6 +78,7 @@ class Pair:
 
     @classmethod
     def of(cls, first: Run, second: Run) -> Self:
+        first, second = paired([first, second])
         shared, winners = Shared.of([first, second]), (first.winner, second.winner)
         models = [name for name in first.estimates if name in second.estimates]
         by_model = {
@@ -93,30 +94,36 @@ class Pair:
                 name: shared.difference(*winners, level_for(len(members)), rows)
                 for name, rows in members.items()
             }
-        before, after = (dict(_flattened(run.selection.params)) for run in (first, second))
-        settings = {
-            name: (before.get(name), after.get(name))
-            for name in before | after
-            if before.get(name) != after.get(name)
-        }
+        settings = dict(_changes(first.selection.params, second.selection.params))
         parts = {by: each for by, each in parts.items() if each}
         return cls(first, second, shared, shared.difference(*winners), parts, settings)
+
+    @property
+    def is_fair(self) -> bool:
+        """Another split sets another task, so an error may fall though the model is the same."""
+        return self.first.split == self.second.split
 
 
 @dataclass(frozen=True)
 class Ranking:
+    runs: list[Run]
     shared: Shared
     best: str
     # Each run against the best, in order of error.
     gaps: dict[str, Difference]
+    # The runs that were set another task than most.
+    left_out: list[str]
 
     @classmethod
     def of(cls, runs: Sequence[Run]) -> Self:
-        shared = Shared.of(runs)
-        best, *_ = ranked = sorted(runs, key=lambda run: shared.error(run.winner))
-        level = level_for(len(runs) - 1)
+        alike = _alike(runs)
+        shared = Shared.of(alike)
+        best, *_ = ranked = sorted(alike, key=lambda run: shared.error(run.winner))
+        level = level_for(len(alike) - 1)
         gaps = {run.name: shared.difference(best.winner, run.winner, level) for run in ranked}
-        return cls(shared, best.name, gaps)
+        return cls(
+            alike, shared, best.name, gaps, [run.name for run in runs if run.name not in gaps]
+        )
 
     @property
     def tied(self) -> list[str]:
@@ -128,9 +135,24 @@ def level_for(n_intervals: int) -> float:
     return 1 - 0.05 / max(n_intervals, 1)
 
 
-def _flattened(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in values.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", value
+def _alike(runs: Sequence[Run]) -> list[Run]:
+    """The runs with the commonest split, as long as they all share half of its sales."""
+    tasks = [(run.split, len(run.sales)) for run in runs]
+    usual = runs[tasks.index(max(tasks, key=tasks.count))]
+    kept = [usual]
+    for run in runs:
+        if run is not usual and run.split == usual.split:
+            together = paired([*kept, run])
+            kept = together if 2 * len(common_keys(together)) >= len(usual.sales) else kept
+    return kept
+
+
+def _changes(
+    before: dict[str, Any], after: dict[str, Any], prefix: str = ""
+) -> Iterator[tuple[str, tuple[Any, Any]]]:
+    for name in before | after:
+        old, new = before.get(name), after.get(name)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from _changes(old, new, f"{prefix}{name}.")
+        elif old != new:
+            yield f"{prefix}{name}", (old, new)

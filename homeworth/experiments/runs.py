@@ -1,133 +1,66 @@
-"""What one run judged, read from the workspace or from a revision. No test price is opened."""
+"""What one run judged, and how the sales of several runs are paired."""
 
-import logging
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Self
 
 import pandas as pd
 
-from homeworth.errors import HomeworthError
 from homeworth.evaluation.breakdown import default_areas
-from homeworth.frames import read_parquet
-from homeworth.reading.schema import Schema
-from homeworth.sampling.identity import hash_rows
+from homeworth.sampling.folds import Sales
+from homeworth.sampling.identity import hash_cells, hash_rows
 from homeworth.valuation.selection import Selection
 
-WORKSPACE = "workspace"
-# Where the stages keep them.
-_SELECTION, _INGESTED = "data/selection.zip", "data/ingested"
-
-
-class NoRun(HomeworthError):
-    """A revision has no results at hand."""
+# With its price, either finds a sale in another run: its ids or else all its cells, which last when
+# a file is sorted; or its line, which lasts when the columns change.
+_MARKS = ["cells", "line"]
 
 
 @dataclass(frozen=True)
 class Run:
-    """The frames have a row for each validation sale, under a key that every run gives it."""
+    """The frames have a row for each validation sale."""
 
     name: str
     selection: Selection
-    # `price`, `fold` and `group`.
+    # `price`, `fold`, `group` and the marks.
     sales: pd.DataFrame
     estimates: pd.DataFrame
     areas: pd.DataFrame
+    # The digests of the user's files that it read.
+    inputs: frozenset[str] = frozenset()
 
     @classmethod
-    def of(
-        cls, name: str, selection: Selection, meta: pd.DataFrame, areas: pd.DataFrame | None = None
-    ) -> Self:
-        """`meta` and `areas` are under the sales' positions in the table."""
-        sales = meta.loc[selection.estimates.index]
-        # Positions shift when a file is added, but a sale's line and price do not.
-        keys = pd.Series(hash_rows([sales["line"].to_numpy(), sales["price"].to_numpy()]))
-        index = pd.Index(keys + keys.groupby(keys).cumcount())
-        areas = pd.DataFrame(index=sales.index) if areas is None else areas.loc[sales.index]
-        frames = sales[["price", "fold", "group"]], selection.estimates, areas
-        return cls(name, selection, *(frame.set_axis(index) for frame in frames))
+    def of(cls, name: str, selection: Selection, train: Sales) -> Self:
+        judged = train.loc(selection.estimates.index)
+        schema, homes = judged.schema, judged.homes
+        cells = hash_cells(homes, sorted(schema.ids or set(homes) - set(schema.text)))
+        sales = judged.meta[["price", "fold", "group", "line"]].assign(cells=cells)
+        areas = pd.DataFrame(default_areas(schema, homes), homes.index)
+        return cls(name, selection, sales, selection.estimates, areas)
 
     @property
     def winner(self) -> pd.Series:
         return self.estimates[self.selection.best]
 
+    @property
+    def split(self) -> dict[str, object]:
+        return self.selection.params["split"]
 
-@dataclass(frozen=True)
-class History:
-    """A project's revisions and experiments."""
-
-    repo: Any
-
-    @classmethod
-    @contextmanager
-    def open(cls) -> Iterator[Self]:
-        os.environ["DVC_NO_ANALYTICS"] = "1"
-        from dvc.exceptions import NotDvcRepoError
-        from dvc.repo import Repo
-
-        logging.getLogger("dvc").setLevel(logging.ERROR)
-        try:
-            with Repo() as repo:
-                yield cls(repo)
-        except NotDvcRepoError:
-            raise HomeworthError("Run this in a project that `homeworth init` made.") from None
-
-    def experiments(self) -> list[str]:
-        """Those that started from the last commit."""
-        return sorted(name for each in self.repo.experiments.ls().values() for name, _ in each)
-
-    def read(self, revision: str, with_areas: bool = False) -> Run:
-        names = ["train_meta.parquet", *(["schema.zip", "train.parquet"] if with_areas else [])]
-        with self._files(
-            revision, [_SELECTION, *(f"{_INGESTED}/{name}" for name in names)]
-        ) as root:
-            try:
-                selection = Selection.open(root / _SELECTION)
-            except HomeworthError:
-                raise NoRun(f"{revision} was run by another version of homeworth.") from None
-            meta, areas = read_parquet(root / _INGESTED / names[0]), None
-            if not selection.estimates.index.isin(meta.index).all():
-                raise NoRun(f"{revision} has an unfinished run. Run `dvc repro` there.")
-            if with_areas:
-                homes = read_parquet(root / _INGESTED / names[2])
-                groupings = default_areas(Schema.open(root / _INGESTED / names[1]), homes)
-                areas = pd.DataFrame(groupings, homes.index)
-        return Run.of(revision, selection, meta, areas)
-
-    @contextmanager
-    def _files(self, revision: str, paths: list[str]) -> Iterator[Path]:
-        """A folder that holds these files as the revision has them."""
-        from dvc.exceptions import DvcException
-
-        missing = NoRun(
-            f"{revision} has no finished run here that this version of homeworth made. Commit "
-            "after `dvc repro`; for a colleague's run, use `dvc fetch` or `dvc exp pull`."
+    def keyed_by(self, mark: str) -> Self:
+        keys = pd.Series(hash_rows([self.sales[name].to_numpy() for name in (mark, "price")]))
+        index = pd.Index(keys + keys.groupby(keys).cumcount())
+        sales, estimates, areas = (
+            frame.set_axis(index) for frame in (self.sales, self.estimates, self.areas)
         )
-        if revision == WORKSPACE:
-            if not all(Path(self.repo.root_dir, path).exists() for path in paths):
-                raise NoRun("The workspace has no finished run. Run `dvc repro`.")
-            yield Path(self.repo.root_dir)
-            return
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                with self.repo.switch(self._resolved(revision)):
-                    for path in paths:
-                        Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
-                        self.repo.dvcfs.get_file(f"/{path}", str(Path(folder, path)))
-            except (DvcException, OSError):
-                raise missing from None
-            yield Path(folder)
+        return replace(self, sales=sales, estimates=estimates, areas=areas)
 
-    def _resolved(self, revision: str) -> str:
-        from dvc.scm import SCMError, resolve_rev
 
-        try:
-            return resolve_rev(self.repo.scm, revision)
-        except SCMError:
-            raise HomeworthError(
-                f'"{revision}" is no revision or experiment. `dvc exp list` names the experiments.'
-            ) from None
+def paired(runs: Sequence[Run]) -> list[Run]:
+    """The runs under the keys that pair the most of their sales."""
+    ways = ([run.keyed_by(mark) for run in runs] for mark in _MARKS)
+    return max(ways, key=lambda keyed: len(common_keys(keyed)))
+
+
+def common_keys(runs: Sequence[Run]) -> pd.Index:
+    return reduce(pd.Index.intersection, (run.sales.index for run in runs))

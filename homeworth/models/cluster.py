@@ -1,5 +1,6 @@
 """A Dask cluster whose workers may come and go while a stage runs."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor, Future, wait
 from contextlib import contextmanager
@@ -30,6 +31,8 @@ class Cluster:
             raise HomeworthError(
                 f"{ADDRESS_VARIABLE} is set, which needs the extra homeworth[dask]."
             ) from None
+        # It logs a traceback when its scheduler goes, which the errors here say in one line.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             client = Client(address, timeout=PATIENCE_SECONDS)
         except (OSError, ValueError):

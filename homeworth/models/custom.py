@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import signature
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 
@@ -48,6 +49,11 @@ class Custom(Estimator):
         settings = values.get("settings", {})
         merged = settings | point if isinstance(settings, dict) else settings
         return cls.parse(values | {"settings": merged}, path)
+
+    def takes(self, setting: str, value: float) -> bool:
+        """A class shows that a setting takes fractions only by its default."""
+        parameter = signature(resolve_name(self.name)).parameters.get(setting)
+        return bool(parameter and isinstance(parameter.default, float))
 
     def fit(self, task: Task) -> Fit:
         estimator = self._made()

@@ -67,10 +67,9 @@ class Estimator(Section):
         """The estimator of an entry under `models`, at one point of its search."""
         return cls.parse(values | point, path)
 
-    @classmethod
-    def takes(cls, setting: str, value: float) -> bool:
+    def takes(self, setting: str, value: float) -> bool:
         """Whether one of this kind's own settings may have this value."""
-        field = cls.by_key().get(setting)
+        field = self.by_key().get(setting)
         return bool(field and is_allowed(field, value))
 
     @classmethod

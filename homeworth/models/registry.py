@@ -1,6 +1,7 @@
 """The model kinds, and the entries under `models`. A new kind takes a module and a line here."""
 
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from typing import Any, Self
 
@@ -47,12 +48,12 @@ class ModelEntry:
             raise HomeworthError(
                 f'{path}.kind is "{kind}", which is not known. {did_you_mean(kind, KINDS)}'
             )
-        estimator, trials = estimator_type(kind), settings.pop("trials", None)
-        points = search_points(search, trials, path, seed, estimator.takes)
+        trials = settings.pop("trials", None)
+        estimator_at = partial(estimator_type(kind).at_point, settings, path=path)
+        points = search_points(search, trials, path, seed, estimator_at)
         if both := [setting for setting in search if setting in settings]:
             raise HomeworthError(f"{path}.{both[0]} is both set and searched. Keep one of the two.")
-        estimators = [estimator.at_point(settings, point, path) for point in points]
-        return cls(name, kind, points, estimators)
+        return cls(name, kind, points, list(map(estimator_at, points)))
 
 
 def model_entries(params: Params) -> list[ModelEntry]:

@@ -9,6 +9,7 @@ from pydantic import model_validator
 
 from homeworth import limits
 from homeworth.errors import HomeworthError
+from homeworth.models.estimator import Estimator
 from homeworth.params.section import Count, Section, key
 
 DEFAULT_TRIALS = 20
@@ -42,13 +43,12 @@ class Trials(Section):
 
 
 def search_points(
-    search: object, trials: object, path: str, seed: int, takes: Callable[[str, float], bool]
+    search: object, trials: object, path: str, seed: int, estimator_at: Callable[[Point], Estimator]
 ) -> list[Point]:
-    """`takes` says whether a setting takes a fraction, and so whether {min: 1, max: 9} has any."""
     asked = Trials.parse({"trials": trials}, path).trials
-    if not isinstance(search, dict) or not all(
-        isinstance(values, list | dict) and values for values in search.values()
-    ):
+    if isinstance(search, dict) and "trials" in search:
+        raise HomeworthError(f"{path}.search.trials belongs beside search, as {path}.trials.")
+    if not isinstance(search, dict) or not all(map(_is_list_or_range, search.values())):
         raise HomeworthError(
             f"{path}.search must give each setting a list of values, such as max_depth: [4, 8], "
             "or a range, such as learning_rate: {min: 0.02, max: 0.2, log: true}."
@@ -65,10 +65,20 @@ def search_points(
     limits.enforce(n_trials, limits.GRID_POINTS, f"{path}.search", "points")
     if n_trials == n_points:
         return [dict(zip(search, values, strict=True)) for values in product(*search.values())]
+    # Both ends are tried, so that an error quotes a number that the user wrote.
+    lowest, _ = (
+        estimator_at(
+            {
+                name: getattr(ranges[name], end) if name in ranges else search[name][0]
+                for name in search
+            }
+        )
+        for end in ("min", "max")
+    )
     whole = {
         name
         for name, each in ranges.items()
-        if isinstance(each.min + each.max, int) and not takes(name, each.max - 0.5)
+        if isinstance(each.min + each.max, int) and not lowest.takes(name, each.max - 0.5)
     }
 
     def value(name: str, share: float) -> Any:
@@ -82,6 +92,12 @@ def search_points(
         # Lists and whole numbers can give one point twice.
         points.setdefault(repr(point), point)
     return list(points.values())[:n_trials]
+
+
+def _is_list_or_range(values: object) -> bool:
+    if isinstance(values, dict):
+        return not values.keys().isdisjoint(["min", "max"])
+    return isinstance(values, list) and bool(values)
 
 
 def _halton(n_settings: int, count: int, seed: int) -> list[list[float]]:

@@ -38,6 +38,14 @@ def search_curves(result: TrainingResult) -> dict[str, pd.DataFrame]:
     return curves
 
 
+def search_caption(result: TrainingResult) -> str:
+    if len(result.search[0].settings) == 1:
+        return result.name
+    if _is_grid(_settings(result)):
+        return f"{result.name}: the other settings at their best"
+    return f"{result.name}: best trials, whose other settings vary"
+
+
 def _settings(result: TrainingResult) -> pd.DataFrame:
     return pd.DataFrame(
         {key: _shown(value) for key, value in point.settings.items()} for point in result.search
@@ -61,16 +69,23 @@ def _along(settings: pd.DataFrame, scores: pd.DataFrame, values: list[Any], name
     In a grid, they have the other settings at their best. Among trials, each is the best with its
     value, or in its stretch of a range.
     """
-    errors, groups = scores["validation"], settings[name]
-    is_number = all(isinstance(value, int | float) for value in values)
-    if is_number:
-        groups = pd.Series(values).rank(method="dense") - 1
-    if settings.nunique().prod() == len(settings):
+    errors = scores["validation"]
+    numbers = pd.Series(
+        [each if isinstance(each, int | float) else None for each in values], dtype=float
+    )
+    # Numbers rise, and the likes of null follow them.
+    words = len(values) + pd.factorize(settings[name])[0]
+    groups = (numbers.rank(method="dense") - 1).fillna(pd.Series(words))
+    if _is_grid(settings):
         others = settings.drop(columns=name)
         errors = errors[(others == others[scores["best"]].iloc[0]).all(axis=1)]
-    elif is_number:
+    elif numbers.notna().all():
         groups = groups * MAX_STRETCHES // max(groups.max() + 1, MAX_STRETCHES)
-    return pd.Index(errors.groupby(groups, sort=is_number).idxmin())
+    return pd.Index(errors.groupby(groups).idxmin())
+
+
+def _is_grid(settings: pd.DataFrame) -> bool:
+    return settings.nunique().prod() == len(settings)
 
 
 def _shown(value: object) -> str:

@@ -11,7 +11,7 @@ from homeworth.charts.canvas import save_png, style
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_json
 from homeworth.models.training import TrainingResult
-from homeworth.report.curves import learning_curves, search_curves, search_table
+from homeworth.report.curves import learning_curves, search_caption, search_curves, search_table
 from homeworth.valuation.model import Model
 from homeworth.writing.tables import write_figures
 
@@ -47,4 +47,5 @@ def _write_model(result: TrainingResult, metric: str, folder: Path) -> None:
         save_png(curves, folder / "curves.png")
     if result.search:
         write_figures(folder / "search.csv", search_table(result))
-        save_png(models.search_curves(name, search_curves(result), metric), folder / "search.png")
+        figure = models.search_curves(search_caption(result), search_curves(result), metric)
+        save_png(figure, folder / "search.png")

@@ -35,12 +35,12 @@ def decide_identity(schema: Schema, homes: pd.DataFrame, parcel_id: Sequence[str
         if len(first) < 10 or same_cells(homes[column.name], first, second).mean() > 0.8
     ]
     features = [*place, *stable]
-    by_features = _hashes(homes, features)
+    by_features = hash_cells(homes, features)
     home = np.where(by_id == NO_HOME, by_features, by_id)
     is_distinctive = (
         place or _share_alone(by_features, by_id if ids else np.arange(len(homes))) >= DISTINCTIVE
     )
-    is_one_home = place and _share_alone(_hashes(homes, place), home) >= DISTINCTIVE
+    is_one_home = place and _share_alone(hash_cells(homes, place), home) >= DISTINCTIVE
     return Identity(
         ids=ids, features=features if is_distinctive else [], place=place if is_one_home else []
     )
@@ -195,10 +195,10 @@ def _placed_hashes(schema: Schema, homes: pd.DataFrame, names: list[str]) -> np.
     """NO_HOME for a row that lacks its place, since the rest may then fit many homes."""
     place = [name for name in names if name in (*schema.address, *schema.coordinate_names)]
     lacking = (homes[place].isna() | (homes[place].astype(object) == "")).any(axis=1)
-    return np.where(lacking, NO_HOME, _hashes(homes, names))
+    return np.where(lacking, NO_HOME, hash_cells(homes, names))
 
 
-def _hashes(homes: pd.DataFrame, names: list[str]) -> np.ndarray:
+def hash_cells(homes: pd.DataFrame, names: list[str]) -> np.ndarray:
     return hash_rows([_cell_hashes(homes[name]) for name in names] or [np.zeros(len(homes))])
 
 

@@ -39,7 +39,8 @@ class Difference:
         )
         before, after = (influences(metric, prices, each, fold) for each in estimates)
         width, gap = SHARED_TRAINING * margin(after - before, group, level), second - first
-        return cls(len(prices), first, second, gap, gap - width, gap + width)
+        # No error can fall below zero.
+        return cls(len(prices), first, second, gap, max(gap - width, -first), gap + width)
 
     @property
     def is_real(self) -> bool:

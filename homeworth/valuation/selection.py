@@ -88,7 +88,7 @@ def select(
         metric=metric,
         cv={name: None if np.isnan(value) else value for name, value in figures.items()},
         includes_test_sales=False,
-        params=_training_params(params),
+        params=training_params(params),
         leaderboard=leaderboard(metric, best, blend.weights, scored),
     )
     model = Model(
@@ -107,7 +107,7 @@ def select(
         blend=blend,
         estimates=estimates,
         ranges=ends,
-        params=_training_params(params),
+        params=training_params(params),
     )
 
 
@@ -120,7 +120,7 @@ def _validation_rows(folds: Iterable[Fold]) -> tuple[Metadata, Evidence]:
     return Metadata.concatenate(metas), Evidence.concatenate(evidences)
 
 
-def _training_params(params: Params) -> dict[str, Any]:
+def training_params(params: Params) -> dict[str, Any]:
     """What the model depends on. How it is reported, and what it prices, are no part of it."""
     values = params.with_defaults(without=("report", "predict"))
     if roll := values.get("roll"):
