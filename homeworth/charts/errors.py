@@ -93,7 +93,12 @@ def ratio_against_value(prices: np.ndarray, values: dict[str, np.ndarray]) -> Fi
         medians = pd.DataFrame({"worth": worth, "ratio": own}).groupby(bands).median()
         axes.plot(medians["worth"], medians["ratio"], color=ORANGE, linewidth=2)
         axes.axhline(1, color="black", linewidth=0.6)
-        axes.set(title=shortened(name), xscale="log", xlabel="worth", ylabel="value over price")
+        axes.set(
+            title=shortened(name),
+            xscale="log",
+            xlabel="mean of price and value",
+            ylabel="value over price",
+        )
         axes.set_ylim(min(low, 0.9) - 0.03, max(high, 1.1) + 0.03)
         compact_ticks(axes.xaxis, axes.yaxis)
     return figure

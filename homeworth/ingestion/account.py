@@ -10,7 +10,7 @@ from homeworth.ingestion.leaks import Finding
 def reason_text(reason: str) -> str:
     """Why rows were left out, in words."""
     rule = re.fullmatch(r"keep\[\d+\] (.*)", reason, re.DOTALL)
-    return f"ruled out by {rule[1]}" if rule else reason.replace("_", " ")
+    return f"failed the filter on {rule[1]}" if rule else reason.replace("_", " ")
 
 
 class RowCounts(Stored):

@@ -97,7 +97,7 @@ class Data(Spelling):
     )
     one_market: bool = key(True, "leave out a second market, such as rents among sales")
     bundles: Literal["keep", "drop"] = key(
-        "keep", "what to do with rows that share a date and a rare price, but no id"
+        "keep", "drop takes rows with one date and price for one sale, unless chance explains it"
     )
     decisions: str = key(
         DECISIONS, "the file in which you say to use single sales, or to leave them out"
@@ -106,9 +106,7 @@ class Data(Spelling):
     parcels: list[str] = rare_key(
         [], "files to join to the sales by data.id; the first is the roll"
     )
-    prior: Name | None = rare_key(
-        None, "the value in force, which is compared with but never learned from"
-    )
+    prior: Name | None = rare_key(None, "the value in force, which is used only for comparison")
     size: Name | None = rare_key(None, "the floor area; a parcel with none has no building")
     built: Name | None = rare_key(None, "the year built; an earlier sale is left out")
 
