@@ -56,15 +56,15 @@ def measure_market(name: str, scratch: Path, log: Path) -> Iterator[tuple[str, C
     yield "dvc repro", run("dvc", "repro")
     yield "test rmsle", read_json(study / "metrics/summary.json")["test"]["rmsle"]
     yield "disk megabytes", round(sum(path.stat().st_size for path in study.rglob("*")) / 1e6)
+    for command in (["add", "--all"], ["commit", "--message", "Run the study"]):
+        measure(["git", *command], study, log)
+    yield "compare", run("homeworth", "compare")
     if name in IN_DETAIL:
         models = Params.read(study / "params.yaml").model_names()
         for stage in (*PREPARING, *(f"train {each}" for each in models), *FINISHING):
             yield stage, run("python", "-m", *f"stages.{stage}".split())
     if rows <= MAX_ROWS_TO_FIT:
         yield "fit", run("python", "-c", "import homeworth; homeworth.fit('data/raw', 'price')")
-    for command in (["add", "--all"], ["commit", "--message", "Run the study"]):
-        measure(["git", *command], study, log)
-    yield "compare", run("homeworth", "compare")
     yield "predict all", run("homeworth", "predict", "../sales.csv", "-o", "../all.csv")
     yield "predict one", run("homeworth", "predict", "../one.csv", "-o", "../priced.csv")
     yield "explain", run("homeworth", "explain", "../one.csv", "--row", "1", "-o", "../one.html")
