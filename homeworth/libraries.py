@@ -5,12 +5,13 @@ import gc
 import os
 import sys
 import threading
+from importlib import import_module
 from typing import Any
 
 from homeworth.errors import HomeworthError
 
 _is_own_process = False
-# Folds run in threads, and each may be the first to need XGBoost.
+# Fits run in threads, and one must not import scikit-learn while another is hiding it.
 _lock = threading.Lock()
 
 
@@ -23,6 +24,12 @@ def import_quickly() -> None:
     atexit.register(gc.freeze)
     # Idle OpenBLAS threads spin for a tenth of a second, on cores that our own threads need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+def import_in_turn(name: str) -> Any:
+    """For a library that a fit imports when it first needs it."""
+    with _lock:
+        return import_module(name)
 
 
 def import_xgboost() -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from homeworth.archive import Array, require
+from homeworth.libraries import import_in_turn
 from homeworth.models.estimator import Fit, FlexibleEstimator, Task
 from homeworth.models.linear import ResidualPredictor, Start
 from homeworth.models.predictor import Predictor
@@ -114,13 +115,12 @@ def matern(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
     """By Cholesky factors, with as little jitter on the diagonal as will do."""
-    from scipy.linalg import cho_factor, cho_solve
-
+    linalg = import_in_turn("scipy.linalg")
     jitter = 1e-8 * matrix.diagonal().mean()
     while True:
         matrix[np.diag_indices_from(matrix)] += jitter
         try:
-            return cho_solve(cho_factor(matrix), right)
+            return linalg.cho_solve(linalg.cho_factor(matrix), right)
         except np.linalg.LinAlgError:
             # Repeated centres make the matrix singular to rounding.
             jitter *= 10

@@ -7,6 +7,7 @@ import numpy as np
 
 from homeworth.archive import Array, require
 from homeworth.errors import HomeworthError
+from homeworth.libraries import import_in_turn
 from homeworth.models.estimator import Estimator, Fit, FlexibleEstimator, RobustEstimator, Task
 from homeworth.models.predictor import Predictor
 from homeworth.numerics.blocks import in_blocks
@@ -188,8 +189,7 @@ class Lasso(_LinearEstimator):
     selection: Literal["cyclic", "random"] = key("cyclic", "the order of the coordinates")
 
     def _fit(self, x: np.ndarray, task: Task) -> Fit:
-        from sklearn import linear_model
-
+        linear_model = import_in_turn("sklearn.linear_model")
         settings = self.model_dump(exclude={"target", "smooth"})
         lasso = linear_model.Lasso(**settings, precompute=True, random_state=task.seed)
         lasso.fit(x.astype(float), task.y)

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from homeworth.archive import Array, require
 from homeworth.errors import HomeworthError
+from homeworth.libraries import import_in_turn
 from homeworth.models.estimator import Estimator, Fit, Task, View
 from homeworth.models.predictor import Predictor
 from homeworth.numerics.blocks import cores, in_blocks
@@ -126,9 +127,7 @@ class DecisionTree(_TreeSettings):
     splitter: Literal["best", "random"] = key("best", "how thresholds are chosen")
 
     def fit(self, task: Task) -> Fit:
-        from sklearn.tree import DecisionTreeRegressor
-
-        tree = self._fitted(DecisionTreeRegressor, task)
+        tree = self._fitted(import_in_turn("sklearn.tree").DecisionTreeRegressor, task)
         return Fit(Trees.of([tree]), importances=tree.feature_importances_)
 
 
@@ -149,7 +148,6 @@ class RandomForest(_TreeSettings):
         return self
 
     def fit(self, task: Task) -> Fit:
-        from sklearn.ensemble import RandomForestRegressor
-
-        forest = self._fitted(RandomForestRegressor, task, n_jobs=task.threads)
+        ensemble = import_in_turn("sklearn.ensemble")
+        forest = self._fitted(ensemble.RandomForestRegressor, task, n_jobs=task.threads)
         return Fit(Trees.of(forest.estimators_), importances=forest.feature_importances_)
