@@ -43,6 +43,7 @@ def test_trials_thin_a_grid_but_never_repeat_a_point():
     [
         ({"search": {"gamma": {"min": 2, "max": 1}}}, "min must be below max"),
         ({"search": {"gamma": {"min": 0, "max": 1, "log": True}}}, "min must be above 0"),
+        ({"search": {"gamma": {"low": 0, "max": 1}}}, "gamma.low is not a known key"),
         ({"search": {"gamma": {"low": 0, "high": 1}}}, "or a range, such as"),
         ({"search": {"gamma": {"min": -1, "max": 1}}}, "got -1"),
         ({"search": {"gamma": [1, 2], "trials": 5}}, "belongs beside search"),
