@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from homeworth.console import log
@@ -10,13 +10,11 @@ from homeworth.errors import HomeworthError
 from homeworth.experiments import wording
 from homeworth.experiments.comparison import Pair, Ranking
 from homeworth.experiments.history import WORKSPACE, History, NoRun
-from homeworth.experiments.runs import Run
 
 
 def run(options: Namespace) -> None:
-    skipped: list[str] = []
     with History.open() as history:
-        pair, ranking = _compared(history, options.revisions, skipped)
+        pair, ranking, skipped = _compared(history, options.revisions)
     content: dict[str, Any] = {}
     parts = ["\n".join(skipped)] if skipped else []
     if pair:
@@ -33,27 +31,24 @@ def run(options: Namespace) -> None:
 
 
 def _compared(
-    history: History, revisions: list[str], skipped: list[str]
-) -> tuple[Pair | None, Ranking | None]:
-    """With no names, a run that cannot be read is no error, and its reason goes to `skipped`."""
-
-    def readable(names: list[str]) -> Iterator[Run]:
-        for name in names:
-            try:
-                yield history.read(name)
-            except NoRun as error:
-                skipped.append(str(error))
-
+    history: History, revisions: list[str]
+) -> tuple[Pair | None, Ranking | None, list[str]]:
+    """With no names, a run that cannot be read is no error, and its reason is returned."""
+    read = cache(history.read)
     if len(revisions) > 2:
-        return None, Ranking.of([history.read(name) for name in dict.fromkeys(revisions)])
+        return None, Ranking.of([read(name) for name in dict.fromkeys(revisions)]), []
     experiments = [] if revisions else history.experiments()
-    runs = list(readable(["HEAD", *experiments])) if len(experiments) > 1 else []
+    runs, skipped = [], []
+    for name in ["HEAD", *experiments] if len(experiments) > 1 else []:
+        try:
+            runs.append(read(name))
+        except NoRun as error:
+            skipped.append(str(error))
     ranking = Ranking.of(runs) if len(runs) > 1 else None
     first, second = [*revisions, *["HEAD", WORKSPACE][len(revisions) :]]
     try:
-        return Pair.of(history.read(first), history.read(second)), ranking
+        return Pair.of(read(first), read(second)), ranking, skipped
     except HomeworthError as error:
         if not ranking:
             raise
-        skipped += [] if str(error) in skipped else [str(error)]
-        return None, ranking
+        return None, ranking, list(dict.fromkeys([*skipped, str(error)]))

@@ -71,7 +71,7 @@ class Pair:
     second: Run
     shared: Shared
     overall: Difference
-    # For each breakdown, and for the models that both runs have and that changed.
+    # For each breakdown, and for the models that both runs have and that changed; if it is fair.
     parts: dict[str, dict[str, Difference]]
     # By dotted key, the two values.
     settings: dict[str, tuple[Any, Any]]
@@ -79,24 +79,11 @@ class Pair:
     @classmethod
     def of(cls, first: Run, second: Run) -> Self:
         first, second = paired([first, second])
-        shared, winners = Shared.of([first, second]), (first.winner, second.winner)
-        models = [name for name in first.estimates if name in second.estimates]
-        by_model = {
-            name: shared.difference(first.estimates[name], second.estimates[name])
-            for name in models
-        }
-        parts = {"model": {name: each for name, each in by_model.items() if each.difference}}
-        groupings = {name: cells.array for name, cells in second.areas.loc[shared.keys].items()}
-        for by, groups in (groupings | {"price": cut_strata(shared.prices, PRICE_BANDS)}).items():
-            members = {str(name): groups == name for name in groups.categories}
-            members = {name: rows for name, rows in members.items() if rows.sum() >= MIN_SALES}
-            parts[by] = {
-                name: shared.difference(*winners, level_for(len(members)), rows)
-                for name, rows in members.items()
-            }
+        shared = Shared.of([first, second])
+        overall = shared.difference(first.winner, second.winner)
+        parts = _parts(first, second, shared) if first.split == second.split else {}
         settings = dict(_changes(first.selection.params, second.selection.params))
-        parts = {by: each for by, each in parts.items() if each}
-        return cls(first, second, shared, shared.difference(*winners), parts, settings)
+        return cls(first, second, shared, overall, parts, settings)
 
     @property
     def is_fair(self) -> bool:
@@ -133,6 +120,23 @@ class Ranking:
 def level_for(n_intervals: int) -> float:
     """Bonferroni's correction: all of them hold together 19 times in 20."""
     return 1 - 0.05 / max(n_intervals, 1)
+
+
+def _parts(first: Run, second: Run, shared: Shared) -> dict[str, dict[str, Difference]]:
+    models = [name for name in first.estimates if name in second.estimates]
+    by_model = {
+        name: shared.difference(first.estimates[name], second.estimates[name]) for name in models
+    }
+    parts = {"model": {name: each for name, each in by_model.items() if each.difference}}
+    groupings = {name: cells.array for name, cells in second.areas.loc[shared.keys].items()}
+    for by, groups in (groupings | {"price": cut_strata(shared.prices, PRICE_BANDS)}).items():
+        members = {str(name): groups == name for name in groups.categories}
+        members = {name: rows for name, rows in members.items() if rows.sum() >= MIN_SALES}
+        parts[by] = {
+            name: shared.difference(first.winner, second.winner, level_for(len(members)), rows)
+            for name, rows in members.items()
+        }
+    return {by: each for by, each in parts.items() if each}
 
 
 def _alike(runs: Sequence[Run]) -> list[Run]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from homeworth.evaluation.breakdown import default_areas
@@ -23,7 +24,7 @@ class Run:
 
     name: str
     selection: Selection
-    # `price`, `fold`, `group` and the marks.
+    # `price`, `fold`, `group`, and a key for each of the marks.
     sales: pd.DataFrame
     estimates: pd.DataFrame
     areas: pd.DataFrame
@@ -35,7 +36,10 @@ class Run:
         judged = train.loc(selection.estimates.index)
         schema, homes = judged.schema, judged.homes
         cells = hash_cells(homes, sorted(schema.ids or set(homes) - set(schema.text)))
-        sales = judged.meta[["price", "fold", "group", "line"]].assign(cells=cells)
+        sales = judged.meta[["price", "fold", "group"]].assign(
+            cells=_keys(cells, judged.prices),
+            line=_keys(judged.meta["line"].to_numpy(), judged.prices),
+        )
         areas = pd.DataFrame(default_areas(schema, homes), homes.index)
         return cls(name, selection, sales, selection.estimates, areas)
 
@@ -48,8 +52,7 @@ class Run:
         return self.selection.params["split"]
 
     def keyed_by(self, mark: str) -> Self:
-        keys = pd.Series(hash_rows([self.sales[name].to_numpy() for name in (mark, "price")]))
-        index = pd.Index(keys + keys.groupby(keys).cumcount())
+        index = pd.Index(self.sales[mark].to_numpy())
         sales, estimates, areas = (
             frame.set_axis(index) for frame in (self.sales, self.estimates, self.areas)
         )
@@ -64,3 +67,9 @@ def paired(runs: Sequence[Run]) -> list[Run]:
 
 def common_keys(runs: Sequence[Run]) -> pd.Index:
     return reduce(pd.Index.intersection, (run.sales.index for run in runs))
+
+
+def _keys(marks: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """One for each sale; sales that are alike in both are told apart by their order."""
+    hashes = pd.Series(hash_rows([marks, prices]))
+    return (hashes + hashes.groupby(hashes).cumcount()).to_numpy()

@@ -102,7 +102,7 @@ def pair_json(pair: Pair) -> dict[str, Any]:
         "settings": {name: {"a": old, "b": new} for name, (old, new) in pair.settings.items()},
         "by": {
             by: {name: _figures(each) for name, each in differences.items()}
-            for by, differences in (pair.parts if pair.is_fair else {}).items()
+            for by, differences in pair.parts.items()
         },
         "cautions": list(cautions([pair.first, pair.second], pair.shared)),
         "verdict": verdict(pair).replace("\n", " "),
