@@ -24,6 +24,7 @@ from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Report
 from homeworth.planning.planner import make_plan
+from homeworth.reading.arrow import as_pandas, is_frame
 from homeworth.reading.table import Table
 from homeworth.study import run_study
 from homeworth.valuation.model import Model
@@ -101,7 +102,7 @@ def fit(
     given = checked_params(params, target)
     table = _read(sales, Params.partly_given(given).section(Data))
     given["data"]["target"] = table.find(given["data"]["target"], "The target")
-    if not isinstance(sales, pd.DataFrame):
+    if not is_frame(sales):
         given["data"]["path"] = str(sales)
     # Only a project has decisions, or a published index, by default.
     data = Params.partly_given(given).section(Data)
@@ -168,10 +169,8 @@ def _plain(value: Any) -> Any:
 
 
 def _read(sales: object, data: Data) -> Table:
-    if isinstance(sales, pd.DataFrame):
-        return Table.of(sales, data)
+    if is_frame(sales):
+        return Table.of(as_pandas(sales), data)
     if isinstance(sales, str | PathLike):
         return Table.read(Path(sales).expanduser(), data, wanted=[data.target])
-    raise HomeworthError(
-        f"Give the sales as a pandas DataFrame or a path; got {type(sales).__name__}."
-    )
+    raise HomeworthError(f"Give the sales as a DataFrame or a path; got {type(sales).__name__}.")

@@ -26,7 +26,9 @@ def float_columns(frame: pd.DataFrame, names: list[str]) -> dict[str, np.ndarray
 
 def pack(stream: BinaryIO, table: pa.Table | pd.DataFrame) -> None:
     """As Parquet, with each column in the encoding that makes it smallest."""
-    table = pa.Table.from_pandas(table) if isinstance(table, pd.DataFrame) else table
+    if isinstance(table, pd.DataFrame):
+        # Parquet counts rows by its columns, so a frame with none must store its index as one.
+        table = pa.Table.from_pandas(table, preserve_index=table.columns.empty or None)
     encodings = {}
     for name, column in zip(table.column_names, table.slice(0, 5_000).columns, strict=True):
         if pa.types.is_int64(column.type):

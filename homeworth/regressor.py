@@ -16,6 +16,7 @@ from sklearn.utils.validation import (
 
 from homeworth.errors import HomeworthError
 from homeworth.fitting import checked_params, fit
+from homeworth.reading.arrow import as_pandas, is_frame
 from homeworth.reading.text import name_key, unused_name
 
 
@@ -67,7 +68,8 @@ class HomeworthRegressor(RegressorMixin, BaseEstimator):
         return tags
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame):
+        if is_frame(X):
+            X = as_pandas(X)
             validate_data(self, X, reset=reset, skip_check_array=True)
         else:
             X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)

@@ -11,6 +11,7 @@ import pandas as pd
 from homeworth.errors import HomeworthError
 from homeworth.evaluation.breakdown import named_groups, ranked_groups
 from homeworth.params.sections import Seed
+from homeworth.reading.arrow import as_pandas, is_frame
 from homeworth.reading.inference import number_column
 from homeworth.reading.table import Table
 from homeworth.scoring.ratio_study import study_by_group
@@ -38,6 +39,7 @@ def ratio_study(values: Any, prices: Any, by: Any = None) -> pd.DataFrame:
     `by` gives each sale's group: one column, or a DataFrame or dict of several. Pairs in which
     either figure is missing or not above zero are left out, with a warning that counts them.
     """
+    by = as_pandas(by) if is_frame(by) else by
     if isinstance(by, pd.DataFrame | Mapping):
         groupings = {str(name): cells for name, cells in by.items()}
     else:

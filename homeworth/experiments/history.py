@@ -41,6 +41,7 @@ class History:
     def open(cls) -> Iterator[Self]:
         os.environ["DVC_NO_ANALYTICS"] = "1"
         from dvc.exceptions import NotDvcRepoError
+        from dvc.lock import LockError
         from dvc.repo import Repo
 
         logging.getLogger("dvc").setLevel(logging.ERROR)
@@ -49,6 +50,8 @@ class History:
                 yield cls(repo)
         except NotDvcRepoError:
             raise HomeworthError("Run this in a project that `homeworth init` made.") from None
+        except LockError:
+            raise HomeworthError("DVC is at work in this project. Wait until it is done.") from None
 
     def experiments(self) -> list[str]:
         """Those that started from the last commit."""

@@ -21,6 +21,7 @@ from homeworth.errors import HomeworthError, listed
 from homeworth.frames import read_arrow
 from homeworth.params.sections import Spelling
 from homeworth.reading import gis
+from homeworth.reading.arrow import as_pandas, flat_cell, plain_column
 from homeworth.reading.delimited import read_delimited
 from homeworth.reading.header import column_names
 from homeworth.reading.sheet import Sheet, typed_column
@@ -84,12 +85,16 @@ def _read_by_ending(path: Path, spelling: Spelling, wanted: Collection[str]) -> 
 def frame_sheet(frame: pd.DataFrame, name: str, spelling: Spelling) -> Sheet:
     cells = frame.set_axis(column_names([str(each) for each in frame.columns]), axis=1)
     cells = cells.reset_index(drop=True)
-    for column, dtype in cells.select_dtypes(["category", "object"], "str").dtypes.items():
-        if isinstance(dtype, pd.CategoricalDtype):
+    for column, dtype in cells.dtypes.items():
+        if isinstance(dtype, pd.ArrowDtype):
+            cells[column] = plain_column(pa.chunked_array(cells[column].array.__arrow_array__()))
+        elif isinstance(dtype, pd.CategoricalDtype):
             cells[column] = np.asarray(cells[column])
+        elif not pd.api.types.is_object_dtype(dtype):
+            continue
         # Such a column may mix types or hold lists, as a workbook's does.
         if pd.api.types.is_object_dtype(cells[column]):
-            cells[column] = typed_column(cells[column].tolist())
+            cells[column] = typed_column(list(map(flat_cell, cells[column].tolist())))
     return Sheet(name, cells, np.arange(1, len(cells) + 1), spelling, separator=",")
 
 
@@ -141,8 +146,6 @@ def _refuse_other_formats(name: str, ending: str, content: bytes) -> None:
 
 
 def _read_parquet(name: str, content: bytes) -> pd.DataFrame:
-    # Without these, whole numbers with a missing value among them would become floats.
-    nullable = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
     table = read_arrow(content, name)
     limits.enforce(table.num_columns, limits.COLUMNS, name, "columns")
-    return table.to_pandas(ignore_metadata=True, types_mapper=nullable.get)
+    return as_pandas(table)

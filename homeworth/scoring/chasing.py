@@ -35,7 +35,7 @@ def find_spike(prices: np.ndarray, values: np.ndarray) -> Spike | None:
 
     Honest errors are hardly more peaked than that. With too few sales there is no answer.
     """
-    logs = np.sort(np.log(values / prices)[values > 0])
+    logs = np.sort(np.log((values / prices)[values > 0]))
     if len(logs) < MIN_SALES:
         return None
     spikes = []

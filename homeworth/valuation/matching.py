@@ -30,7 +30,7 @@ def match_columns(table: Table, sales: KnownSales, needs_date: bool) -> dict[str
     ]
     needed = [name for column in (*schema.coordinates, *schema.features) for name in column.sources]
     matched = set(found.values())
-    if missing := [name for name in dict.fromkeys(needed) if name not in matched]:
+    if missing := [name for name in dict.fromkeys(needed + schema.text) if name not in matched]:
         hint = did_you_mean(missing[0], new)
         hint = f" {hint} If so, rename it." if hint.endswith("?") else ""
         raise HomeworthError(

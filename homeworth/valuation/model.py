@@ -21,6 +21,7 @@ from homeworth.models.member import Member
 from homeworth.numerics.blocks import blocks
 from homeworth.params import sections
 from homeworth.prepare.preparation import Preparation
+from homeworth.reading.arrow import as_pandas, is_frame
 from homeworth.reading.dates import day_text, read_day
 from homeworth.reading.schema import Typed
 from homeworth.reading.table import Table
@@ -295,6 +296,8 @@ def load(path: str | PathLike[str]) -> Model:
 def _as_table(homes: Homes) -> Table:
     if isinstance(homes, pd.Series):
         homes = homes.to_frame().T
-    if not isinstance(homes, pd.DataFrame | Table):
-        raise HomeworthError(f"Give the homes as a pandas DataFrame; got {type(homes).__name__}.")
-    return Table.of(homes) if isinstance(homes, pd.DataFrame) else homes
+    if isinstance(homes, Table):
+        return homes
+    if not is_frame(homes):
+        raise HomeworthError(f"Give the homes as a DataFrame; got {type(homes).__name__}.")
+    return Table.of(as_pandas(homes))

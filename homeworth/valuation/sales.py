@@ -64,7 +64,7 @@ class KnownSales(Stored):
         """Typed homes as rows to price, with those that have sold recognised."""
         sale = self.index.sales_of(homes)
         home, positions = (
-            np.append(self.home_numbers, NO_HOME)[sale],
+            np.append(self.home_numbers, [NO_HOME])[sale],
             positions_on(self.columns, homes),
         )
         # A sold home lies where it did, though its id is now missing or of another system.
