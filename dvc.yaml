@@ -17,7 +17,7 @@ stages:
 
   ingest:
     cmd: python -m stages.ingest
-    params: [seed, data, split, train]
+    params: [seed, data, split, features, train]
     deps: ["${data.path}", "${data.decisions}", "${data.index}", data/saved.txt,
            stages/ingest.py, stages/common, homeworth]
     outs: [data/ingested, data/account.zip, data/test_prices.parquet]
@@ -53,10 +53,9 @@ stages:
 
   split:
     cmd: python -m stages.split
-    params: [encode]
     deps: [data/ingested, data/account.zip, data/imputed, data/featured, data/encoded,
            stages/split.py, stages/common, homeworth]
-    outs: [data/scalers]
+    outs: [data/train.parquet, data/test.parquet]
     plots:
       - metrics/strata.csv: {cache: false, template: bar_horizontal, x: train, y: stratum}
 
@@ -65,14 +64,15 @@ stages:
     do:
       cmd: python -m stages.train ${key}
       params: [seed, train, "models.${key}"]
-      deps: [data/ingested, data/imputed, data/featured, data/encoded, data/scalers,
+      deps: [data/ingested, data/imputed, data/featured, data/encoded,
+             data/train.parquet, data/test.parquet,
              stages/train.py, stages/common, homeworth]
       outs: ["models/trained/${key}"]
 
   blend:
     cmd: python -m stages.blend
     params: [seed, data, split, impute, features, encode, train, ranges, models]
-    deps: [data/ingested, data/imputed, data/featured, data/encoded, data/scalers, models/trained,
+    deps: [data/ingested, data/imputed, data/featured, data/encoded, models/trained,
            stages/blend.py, stages/common, homeworth]
     outs: [data/selection.zip, models/tested.homeworth]
 

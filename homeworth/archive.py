@@ -24,7 +24,7 @@ from homeworth import limits
 from homeworth.errors import HomeworthError
 from homeworth.files import written_whole
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "homeworth.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 _NONSENSE = (ValueError, KeyError, TypeError, IndexError, AttributeError, AssertionError)
@@ -63,7 +63,7 @@ class Stored(BaseModel):
             with zipfile.ZipFile(path) as archive:
                 version, content = _read_manifest(archive, str(path))
                 if version < FORMAT_VERSION:
-                    content = cls._migrated(content, archive)
+                    content = cls._migrated(content, version, archive)
                 return cls.model_validate(content, context=Opening(archive, is_trusted))
         except HomeworthError:
             raise
@@ -73,7 +73,7 @@ class Stored(BaseModel):
             raise HomeworthError(message) from error
 
     @classmethod
-    def _migrated(cls, content: Any, archive: zipfile.ZipFile) -> Any:
+    def _migrated(cls, content: Any, version: int, archive: zipfile.ZipFile) -> Any:
         """An older format's content in the current one. Only model files outlive a release."""
         raise ValueError("it has an older format")
 

@@ -44,7 +44,9 @@ def run_study(
         trained = {}
         for number, entry in enumerate(entries, start=1):
             tell(f"Training {entry.name} ({number} of {len(entries)})")
-            trained[entry.name] = train(entry, folds, settings, seed, workers)
+            trained[entry.name] = train(
+                entry, folds[:-1], lambda: folds[-1], settings, seed, workers
+            )
         results = [each.result for each in trained.values()]
 
         tell("Choosing the best model")
@@ -56,7 +58,8 @@ def run_study(
             preparation,
             params,
         )
-        del folds, fold
+        folds.clear()
+        del fold
         evaluation = evaluate(tested, selection, results, ingested, params.section(Report), seed)
 
         model = tested

@@ -29,7 +29,7 @@ def main(params: Params) -> None:
             imputer=Imputer.open(paths.IMPUTED / paths.STEP),
             features=FeaturePipeline.open(paths.FEATURED / paths.STEP),
             encoder=Encoder.open(paths.ENCODED / paths.STEP),
-            scaler=Scaler.open(paths.SCALERS / f"{FINAL}.zip"),
+            scaler=Scaler.open(paths.scaler(FINAL)),
         ),
         params=params,
     )

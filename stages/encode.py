@@ -1,18 +1,26 @@
-"""Turn each fold's categories into numbers."""
-
-from functools import partial
+"""Turn each fold's categories into numbers, and put its numbers on one scale."""
 
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode
+from homeworth.prepare.encode import Encoder
 from homeworth.prepare.preparation import encode_fold
+from homeworth.prepare.scale import Scaler
+from homeworth.sampling.folds import Fold
 from homeworth.sampling.storage import StoredFolds, read_splits
 from stages.common import paths
 from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
+    settings = params.section(Encode)
+
+    def encode(fold: Fold) -> tuple[Encoder, Fold]:
+        encoder, fold = encode_fold(fold, settings)
+        # Applied as a fold is read, since scaled copies of all folds would double the disk.
+        Scaler.fit(fold.train, settings).save(paths.scaler(fold.name))
+        return encoder, fold
+
     folds = StoredFolds.of(read_splits(paths.SPLITS), [paths.IMPUTED, paths.FEATURED])
-    encode = partial(encode_fold, settings=params.section(Encode))
     folds.add_layer(encode, paths.ENCODED).save(paths.ENCODED / paths.STEP)
 
 

@@ -11,9 +11,9 @@ from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    train, account = read_splits(paths.SPLITS).train, Account.open(paths.ACCOUNT)
-    check_report_columns(params.section(Report), train, account)
-    explore(train, account.strata, params.section(Features), paths.PLOTS / "explore")
+    splits, account = read_splits(paths.SPLITS), Account.open(paths.ACCOUNT)
+    check_report_columns(params.section(Report), splits.train, account)
+    explore(splits, account.strata, params.section(Features), paths.PLOTS / "explore")
 
 
 if __name__ == "__main__":

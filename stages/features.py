@@ -1,4 +1,4 @@
-"""Add ratios, the market index, area premiums and neighbours to each fold."""
+"""Add formulas, the market index, area premiums and neighbours to each fold."""
 
 from functools import partial
 

@@ -6,12 +6,11 @@ from homeworth.files import write_text
 from homeworth.ingestion.account import Account
 from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
-from homeworth.params.sections import Report
+from homeworth.params.sections import BLEND, Report
 from homeworth.report.outputs import leaderboard_text
 from homeworth.report.pictures import write_pictures
 from homeworth.report.study_page import study_page
 from homeworth.sampling.storage import read_splits
-from homeworth.scoring.leaderboard import BLEND
 from homeworth.valuation.model import Model
 from stages.common import paths
 from stages.common.running import run_stage

@@ -14,14 +14,14 @@ from homeworth.evaluation.breakdown import (
 )
 from homeworth.evaluation.ratios import with_price_tenths
 from homeworth.evaluation.review import review
-from homeworth.evaluation.verdict import failures
+from homeworth.evaluation.verdict import failures, outside_the_standard
 from homeworth.frames import Frame
 from homeworth.ingestion.ingest import Ingested
 from homeworth.models.training import TrainingResult
-from homeworth.params.sections import Metric, Report
+from homeworth.params.sections import BLEND, Metric, Report
 from homeworth.reading.schema import Typed
 from homeworth.sampling.folds import FINAL
-from homeworth.scoring.leaderboard import BLEND, Scored, leaderboard
+from homeworth.scoring.leaderboard import Scored, leaderboard
 from homeworth.valuation.model import Model
 from homeworth.valuation.refit import screened_sales
 from homeworth.valuation.selection import Selection
@@ -32,6 +32,8 @@ ESTIMATE_FIFTH = "fifth of the estimate"
 class Evaluation(Stored):
     metric: Metric
     best: str
+    # Whether the user named the winner.
+    is_chosen: bool
     # Without test sales, everything here but the leaderboard's test columns is out of fold.
     on_test: bool
     leaderboard: Frame
@@ -43,6 +45,9 @@ class Evaluation(Stored):
     estimates: Frame
     baseline_rule: str
     failures: list[str]
+    # Where the assessors' standard is not met. Only in a reassessment is that a failure.
+    outside_standard: list[str]
+    is_reassessment: bool
     review: Frame
 
 
@@ -87,9 +92,12 @@ def evaluate(
     coverage = coverage_table(sales, {ESTIMATE_FIFTH: ranked_groups(winners, 5), **areas}, level)
     study = with_price_tenths(scored.prices, winners, named or areas, seed)
     test_sales = splits.test.with_prices(ingested.test_prices)
+    failed = failures(sales, rule, level, coverage, list(areas))
+    outside = outside_the_standard(study[study["by"].isin(["all", *areas])])
     return Evaluation(
         metric=selection.metric,
         best=best,
+        is_chosen=selection.is_chosen,
         on_test=on_test,
         leaderboard=board.assign(seconds=board["model"].map(seconds).round(2)),
         coverage=coverage,
@@ -97,6 +105,8 @@ def evaluate(
         sales=sales,
         estimates=estimates,
         baseline_rule=rule,
-        failures=failures(sales, rule, level, coverage, study, list(areas)),
+        failures=failed + (outside if selection.is_reassessment else []),
+        outside_standard=outside,
+        is_reassessment=selection.is_reassessment,
         review=review(ingested, screened_sales(model, test_sales, winners)),
     )

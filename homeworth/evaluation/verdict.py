@@ -24,7 +24,6 @@ def failures(
     rule: str,
     level: float,
     coverage: pd.DataFrame,
-    study: pd.DataFrame,
     areas: list[str],
 ) -> list[str]:
     """`areas` names the breakdowns that are by place, or by a column of the user's."""
@@ -47,8 +46,7 @@ def failures(
             f"{line.coverage:.0%} {_place(line.by, line.group)}" for line in short.itertuples()
         ]
         found.append(f"The {level:.0%} ranges did not hold: they covered {_some(places)}.")
-
-    return found + outside_the_standard(study[study["by"].isin(["all", *areas])])
+    return found
 
 
 def outside_the_standard(study: pd.DataFrame) -> list[str]:

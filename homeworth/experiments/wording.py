@@ -19,7 +19,7 @@ FEW_GROUPS = 10
 
 def pair_lines(pair: Pair) -> Iterator[str]:
     for letter, run in zip("AB", (pair.first, pair.second), strict=True):
-        yield f"{letter} is {run.name}, whose best model is {run.selection.best}."
+        yield f"{letter} is {run.name}, whose winner is {run.selection.best}."
     yield "\nSettings that differ:" if pair.settings else "\nNo setting of the models differs."
     for name, values in pair.settings.items():
         yield f"  {name}: {' → '.join(inline(_without_nulls(each)) for each in values)}"

@@ -12,13 +12,16 @@ import numpy as np
 from pydantic import model_validator
 
 from homeworth.archive import Array, Stored, require
+from homeworth.features.formulas import Formulas
 from homeworth.features.hedonic import Hedonic
-from homeworth.features.ratios import choose_ratios
 from homeworth.features.step import Batch, FeatureStep, Training
+from homeworth.numerics.blocks import spread_sample
 from homeworth.sampling.rows import Rows
 
 # A curve is drawn through these quantiles, and on to so many times the largest value's distance.
 _QUANTILES, _REACH = np.linspace(0, 1, 41) ** 0.7, (1.5, 3.0)
+# A formula's direction is found by trying it along each curve, on so many homes.
+_PROBED_HOMES = 200
 
 
 class Curve(Stored):
@@ -41,10 +44,7 @@ class Curve(Stored):
         """The hedonic model's own curve, by isotonic regression where that turns back."""
         from scipy.optimize import isotonic_regression
 
-        known = rows.columns[column][np.isfinite(rows.columns[column])]
-        median = float(np.median(known))
-        beyond = median + np.array(_REACH) * (known.max() - median)
-        values = np.unique([*np.quantile(known, [0.005, *_QUANTILES, 0.995]), *beyond])
+        values, median = _grid(rows.columns[column]), float(np.nanmedian(rows.columns[column]))
         home = rows.take(np.zeros(len(values), dtype=int))
         varied = replace(home, columns=home.columns | {column: values})
         logs = hedonic.design.transform(varied) @ hedonic.coefficients
@@ -61,7 +61,7 @@ class MonotoneEffects(FeatureStep):
     helps_screen: ClassVar[bool] = False
 
     curves: list[Curve]
-    # Of the monotone columns and the ratios made from them. A ratio with none, 0, is dropped.
+    # Of the monotone columns and the formulas made from them. One with none, 0, is dropped.
     directions: dict[str, int]
 
     @classmethod
@@ -69,7 +69,7 @@ class MonotoneEffects(FeatureStep):
         rows, own = batch.rows, training.plan.monotone
         if not own:
             return None
-        directions = _with_ratios(own, training)
+        directions = _with_formulas(own, training)
         plain = replace(batch, rows=rows.without([name for name in directions if name not in own]))
         hedonic = Hedonic.fitted(plain, training)[0]
         step = cls(
@@ -111,12 +111,36 @@ class MonotoneValues(FeatureStep):
         return replace(batch, rows=batch.rows.with_columns(columns, "up"))
 
 
-def _with_ratios(directions: dict[str, int], training: Training) -> dict[str, int]:
-    """A ratio has its numerator's direction, if what it is divided by is positive and free."""
-    directions, columns = dict(directions), training.rows.columns
-    for ratio in choose_ratios(training.settings, training.rows):
-        if ratio.of in directions or ratio.per in directions:
-            is_free = ratio.per in columns and ratio.per not in directions
-            is_known = is_free and not (columns[ratio.per] < 0).any()
-            directions[ratio.name] = directions[ratio.of] if is_known else 0
-    return directions
+def _with_formulas(own: dict[str, int], training: Training) -> dict[str, int]:
+    """A formula of monotone columns is monotone too, if it moves one way as each of them rises."""
+    rows, step = training.rows, Formulas.fit(training.rows, training.settings, training.plan)
+    # One negative factor turns a product round, so each column's least value takes part.
+    least = [
+        np.nan_to_num(rows.columns[name]).argmin() for name in rows.named("number", "nullable")
+    ]
+    sample = rows.take([*range(len(rows))[spread_sample(len(rows), _PROBED_HOMES)], *least])
+    signs: dict[str, set[float]] = {}
+    for name in (name for name in own if name in sample.tags):
+        values = _grid(rows.columns[name])
+        homes = sample.take(np.repeat(np.arange(len(sample)), len(values)))
+        homes = step.added_to(
+            replace(homes, columns=homes.columns | {name: np.tile(values, len(sample))})
+        )
+        reached = {name}
+        for formula in (each for each in step.formulas if each.sources & reached):
+            reached.add(formula.name)
+            results = homes.columns[formula.name].reshape(len(sample), -1)
+            steps = np.diff(results[~np.isnan(results).all(axis=1)]) * own[name]
+            # A result that is missing at some values only would be filled out of order.
+            found = {-1.0, 1.0} if np.isnan(steps).any() else set(np.sign(steps[steps != 0]))
+            signs.setdefault(formula.name, set()).update(found)
+    return own | {
+        name: 0 if len(each) > 1 else int(max(each, default=1)) for name, each in signs.items()
+    }
+
+
+def _grid(values: np.ndarray) -> np.ndarray:
+    """Rising values that span a column, and go on past its largest."""
+    known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+    beyond = np.median(known) + np.array(_REACH) * (known.max() - np.median(known))
+    return np.unique([*np.quantile(known, [0.005, *_QUANTILES, 0.995]), *beyond])

@@ -6,16 +6,17 @@ import numpy as np
 from pydantic import SerializeAsAny, ValidationInfo, field_validator
 
 from homeworth.archive import Stored
+from homeworth.console import log
 from homeworth.features import screen
 from homeworth.features.areas import AreaPremiums
 from homeworth.features.cross_fitting import InnerFolds
 from homeworth.features.descriptions import Descriptions
 from homeworth.features.earlier_sales import EarlierSales
+from homeworth.features.formulas import Formulas
 from homeworth.features.hedonic import Hedonic
 from homeworth.features.market import MarketIndex
 from homeworth.features.monotone import MonotoneEffects, MonotoneValues
 from homeworth.features.neighbours import Neighbours, SecondNeighbours, ThirdNeighbours
-from homeworth.features.ratios import Ratios
 from homeworth.features.sale_date import SaleDate
 from homeworth.features.screen import Screened
 from homeworth.features.step import Batch, FeatureStep, Training
@@ -26,7 +27,7 @@ from homeworth.sampling.rows import Evidence, Rows
 
 # The keys name the steps in a model file.
 STEPS: dict[str, type[FeatureStep]] = {
-    "ratios": Ratios,
+    "formulas": Formulas,
     "sale_date": SaleDate,
     "monotone": MonotoneEffects,
     "hedonic": Hedonic,
@@ -74,6 +75,19 @@ class FeaturePipeline(Stored):
         for step in self.steps.values():
             batch = step.transform(batch)
         return _without_text(batch.rows), batch.evidence
+
+    def check_formulas(self, rows: Rows, settings: Features) -> None:
+        """`rows` are all the training rows, since one fold may lack a rare category."""
+        formulas, monotone = self.steps["formulas"], self.steps.get("monotone")
+        assert isinstance(formulas, Formulas)
+        formulas.check_results(rows, settings)
+        directions = monotone.directions if isinstance(monotone, MonotoneEffects) else {}
+        for own in settings.own_columns:
+            if directions.get(own.name) == 0:
+                log.warning(
+                    f'{own.setting}: "{own.name}" is not used. It both rises and falls with '
+                    "columns under train.monotone, so it would break their rule."
+                )
 
     @property
     def market(self) -> MarketIndex | None:

@@ -16,6 +16,7 @@ from homeworth.ingestion.account import (
 )
 from homeworth.ingestion.eligibility import Eligible, find_sales
 from homeworth.ingestion.leaks import refuse_leaks, scan_for_leaks
+from homeworth.ingestion.operands import formula_columns
 from homeworth.ingestion.parcels import Joined, join_parcels
 from homeworth.ingestion.prices import refuse_other_units
 from homeworth.ingestion.published import check_index
@@ -23,7 +24,7 @@ from homeworth.ingestion.sources import Sources
 from homeworth.ingestion.splitting import assign, strata_of
 from homeworth.ingestion.suspects import Suspects
 from homeworth.params.file import Params
-from homeworth.params.sections import Data, Monotone, Roll, Split, Train
+from homeworth.params.sections import Data, Features, Monotone, Roll, Split, Train
 from homeworth.reading.dates import day_text
 from homeworth.reading.inference import infer_schema
 from homeworth.reading.roles import Roles
@@ -83,7 +84,8 @@ def type_and_split(joined: Joined, roles: Roles, sales: Eligible, params: Params
     strata = strata_of(table, sales, split)
     assignment = assign(table, roles, sales, strata, data, split, params.seed)
     is_test = assignment.fold == TEST
-    schema, set_aside = infer_schema(table, roles, data, sales.rows[~is_test])
+    in_formulas = formula_columns(table, roles, params.section(Features))
+    schema, set_aside = infer_schema(table, roles, data, sales.rows[~is_test], in_formulas)
     directions = _directions(params.section(Train).monotone, schema, table)
     schema = schema.model_copy(update={"monotone": directions})
     typed = schema.read(table)
@@ -160,7 +162,11 @@ def type_and_split(joined: Joined, roles: Roles, sales: Eligible, params: Params
         ),
     )
     plan = FoldPlan(
-        n_folds=assignment.n_folds, by_time=split.kind == "time", monotone=schema.monotone
+        n_folds=assignment.n_folds,
+        by_time=split.kind == "time",
+        monotone=schema.monotone,
+        date=roles.date,
+        operands=schema.operands,
     )
     return Ingested(Splits(train, test, plan), meta["price"][is_test], account)
 

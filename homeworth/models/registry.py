@@ -9,6 +9,7 @@ from homeworth.errors import HomeworthError, did_you_mean
 from homeworth.models.estimator import Estimator
 from homeworth.models.search import search_points
 from homeworth.params.file import Params
+from homeworth.params.sections import BLEND, Train
 
 KINDS = {
     "linear": "linear.Linear",
@@ -65,4 +66,16 @@ def model_entries(params: Params) -> list[ModelEntry]:
             "models has only custom entries, which a model file cannot hold. Add another, such "
             "as `ridge: {kind: ridge}`."
         )
+    _check_winner(params.section(Train).winner, entries)
     return entries
+
+
+def _check_winner(winner: str, entries: list[ModelEntry]) -> None:
+    storable = [entry.name for entry in entries if entry.estimators[0].is_storable]
+    choices = ["auto", *storable, *([BLEND] if storable[1:] else [])]
+    if winner not in choices:
+        causes = {entry.name: "a model file cannot hold a custom model" for entry in entries}
+        cause = (causes | {BLEND: "a blend needs two models"}).get(winner, "no model has that name")
+        raise HomeworthError(
+            f'train.winner is "{winner}", but {cause}. {did_you_mean(winner, choices)}'
+        )

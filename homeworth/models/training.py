@@ -4,7 +4,7 @@ No choice grades itself. A fold is scored with the stopping round, the point and
 factor that were best on the other folds; what ships is the best over all of them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -67,15 +67,20 @@ class Trained:
 
 
 def train(
-    entry: ModelEntry, folds: Sequence[Fold], settings: Train, seed: int, workers: Workers
+    entry: ModelEntry,
+    folds: Sequence[Fold],
+    final_fold: Callable[[], Fold],
+    settings: Train,
+    seed: int,
+    workers: Workers,
 ) -> Trained:
-    """`folds` are prepared, and the last of them is the final one."""
+    """The folds are prepared. The final one is asked for last, to keep it out of memory."""
     started = perf_counter()
     candidates = [
         Candidate(entry.name, entry.kind, estimator, settings, seed)
         for estimator in entry.estimators
     ]
-    scored = list(cross_validate(candidates, folds[:-1], workers))
+    scored = list(cross_validate(candidates, folds, workers))
     meta = scored[0].meta
     errors = np.array(
         [fold_errors(settings.metric, meta.price, each.estimates, meta.fold) for each in scored]
@@ -83,7 +88,7 @@ def train(
     best = scored[errors.mean(axis=1).argmin()]
     out_of_fold = _nested_estimates(scored, errors)
 
-    final = folds[-1]
+    final = final_fold()
     ((member, fit),) = workers.run(best.candidate.fit, [(final.train,)], 1)
     if settings.metric == "rmse" and member.target.kind == "log":
         factor, out_of_fold = _smeared(meta, out_of_fold, final.plan.by_time)

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from homeworth.errors import HomeworthError, did_you_mean
 from homeworth.params.section import Section
-from homeworth.params.sections import SECTIONS, Data, Predict, Seed
+from homeworth.params.sections import BLEND, SECTIONS, Data, Predict, Seed
 
 S = TypeVar("S", bound=Section)
 TOP_LEVEL = ["seed", *SECTIONS, "models", "predict"]
@@ -64,7 +64,7 @@ class Params:
         names = list(self._entries("models"))
         if not names:
             raise HomeworthError("models is empty. Add one, such as `ridge: {kind: ridge}`.")
-        if "blend" in names:
+        if BLEND in names:
             raise HomeworthError("models.blend: that name is taken by the blend of all models.")
         return names
 

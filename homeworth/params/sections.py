@@ -1,10 +1,12 @@
 """Every key of params.yaml outside `models`, with its default and its comment."""
 
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from homeworth.params.expressions import columns_in, parse
 from homeworth.params.section import Count, Name, Positive, Section, Whole, key, rare_key
 
 Metric = Literal["rmse", "mae", "rmsle"]
@@ -17,6 +19,7 @@ NumberFill = Literal[
 LabelFill = Literal["constant", "most_frequent", "drop_column", "drop_rows", "leave"]
 Encoding = Literal["auto", "one_hot", "ordinal", "target", "drop"]
 Cell = bool | int | float | str
+BLEND = "blend"
 DECISIONS = "data/decisions.csv"
 INDEX = "data/index"
 PARCELS = "data/parcels"
@@ -154,11 +157,36 @@ class Ratio(Section):
     per: Name = key(..., "the denominator")
 
 
+class Formula(Section):
+    name: Name = key(..., "the new column")
+    formula: str = key(..., "arithmetic over columns, with backticks around names with spaces")
+
+    @model_validator(mode="after")
+    def _can_be_read(self) -> Self:
+        if not columns_in(parse(self.formula)):
+            raise ValueError(f"{self.formula} names no column. Put a name in backticks, not quotes")
+        return self
+
+
+@dataclass(frozen=True)
+class OwnColumn:
+    """An entry of features.ratios or features.formulas."""
+
+    setting: str
+    name: str
+    formula: str
+
+
+def quotient(of: str, per: str) -> str:
+    return " / ".join("`{}`".format(name.replace("`", "``")) for name in (of, per))
+
+
 class Features(Section):
     screen: bool = key(True, "do not learn from sales that are far from an out-of-fold estimate")
-    ratios: list[Ratio] = key([], "new columns: {name: …, of: …, per: …}")
+    ratios: list[Ratio] = key([], "quotients of two columns: {name: …, of: …, per: …}")
+    formulas: list[Formula] = key([], 'columns of your own: {name: …, formula: "log(a + b)"}')
     auto_ratios: Whole = key(0, "also add this many ratios of columns that grow together")
-    drop: list[Name] = key([], "columns to drop once the ratios are made")
+    drop: list[Name] = key([], "columns to drop once the ratios and formulas are made")
     neighbours: bool = key(True, "learn from nearby and comparable sales; needs data.coordinates")
     id_order: bool = key(False, "find neighbours in the order of the parcel numbers too")
     address_order: bool = key(False, "find neighbours along the streets too; needs data.address")
@@ -168,6 +196,18 @@ class Features(Section):
     area_premiums: bool = key(True, "learn what each of data.areas adds")
     market_index: bool = key(True, "bring prices to one date, and estimates back; needs data.date")
     local_trends: bool = key(True, "let areas and price tiers move against the whole market")
+
+    @property
+    def own_columns(self) -> list[OwnColumn]:
+        """In the order in which they are made, so that each may use the earlier ones."""
+        ratios = [
+            OwnColumn(f"features.ratios[{at}]", each.name, quotient(each.of, each.per))
+            for at, each in enumerate(self.ratios)
+        ]
+        return ratios + [
+            OwnColumn(f"features.formulas[{at}]", each.name, each.formula)
+            for at, each in enumerate(self.formulas)
+        ]
 
 
 class Order(Section):
@@ -205,6 +245,7 @@ class Train(Section):
     target: TargetScale = key(
         "auto", "how the price is scaled; auto is standard for rmse, and otherwise log"
     )
+    winner: str = key("auto", "the model that ships; auto lets cross-validation choose")
     refit: bool = key(True, "the model that ships also learns from the test sales")
     monotone: Monotone = key(
         Monotone(), "columns whose rise never lowers (up) or raises (down) a value"
@@ -223,9 +264,7 @@ class Label(Section):
 
 
 class Report(Section):
-    by: Name | list[Name] | None = key(
-        None, "a column, or several, to break the ratio study down by"
-    )
+    by: Name | list[Name] | None = key(None, "a column, or several, to break the errors down by")
     currency: str = key("", "its sign or code, for the pages")
     labels: list[Label] = key([], "readable names for the pages: {column: …, label: …}")
 

@@ -10,7 +10,7 @@ from homeworth.errors import HomeworthError
 from homeworth.params.sections import Impute, ImputeRule
 from homeworth.reading.text import cell_text, find_column
 from homeworth.sampling.categories import UNKNOWN, Categories
-from homeworth.sampling.rows import CATEGORICAL, Rows
+from homeworth.sampling.rows import CATEGORICAL, Rows, missing_flag
 
 # No model can be fitted on fewer rows.
 MIN_ROWS = 5
@@ -59,7 +59,7 @@ class Imputer(Stored):
             columns[name] = _filled(columns[name], category)
         for name in self.left:
             tags[name] = "nullable"
-        flags = {f"{name} was missing": np.isnan(rows.columns[name]) * 1.0 for name in self.flagged}
+        flags = {missing_flag(name): np.isnan(rows.columns[name]) * 1.0 for name in self.flagged}
         return Rows(columns, tags, rows.meta).without(self.dropped).with_columns(flags, "flag")
 
 

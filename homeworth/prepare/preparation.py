@@ -9,7 +9,7 @@ from homeworth.params.sections import Encode, Features, Impute
 from homeworth.prepare.encode import Encoder
 from homeworth.prepare.impute import Imputer
 from homeworth.prepare.scale import Scaler
-from homeworth.sampling.folds import Fold, without_prices
+from homeworth.sampling.folds import FINAL, Fold, without_prices
 from homeworth.sampling.rows import Evidence, Rows
 
 
@@ -45,6 +45,8 @@ def impute_fold(fold: Fold, settings: Impute) -> tuple[Imputer, Fold]:
 
 def add_features(fold: Fold, settings: Features, seed: int) -> tuple[FeaturePipeline, Fold]:
     pipeline, train = FeaturePipeline.fit_transform(fold.train, settings, seed, fold.plan)
+    if fold.name == FINAL:
+        pipeline.check_formulas(fold.train, settings)
     validation, evidence = pipeline.transform(without_prices(fold.validation))
     validation = validation.with_meta(price=fold.validation.meta.price)
     return pipeline, replace(fold, train=train, validation=validation, evidence=evidence)

@@ -26,20 +26,22 @@ FREE_TEXT_SHARE = 0.6
 
 
 def infer_schema(
-    table: Table, roles: Roles, data: Data, training: np.ndarray
+    table: Table, roles: Roles, data: Data, training: np.ndarray, in_formulas: Sequence[str] = ()
 ) -> tuple[Schema, dict[str, str]]:
     """The schema, and the reason for each column that is set aside."""
-    features, set_aside = {}, {}
-    for name in roles.features:
+    features, set_aside, operands = {}, {}, []
+    for name in dict.fromkeys([*roles.features, *in_formulas]):
         declared = name in (*roles.categories, *roles.areas)
         column = (
             Column(name=name, kind="category") if declared else infer_column(table, name, training)
         )
         values = pd.Series(column.read(table)[0][training])
         codes, distinct = pd.factorize(values)
-        if reason := _why_useless(column, values, len(distinct), declared):
+        reason = _why_useless(column, values, len(distinct), declared)
+        if reason and name not in in_formulas:
             set_aside[name] = reason
         else:
+            operands += [name] if reason or name not in roles.features else []
             # Where its values repeat stays the same, however a column is named, placed or spelled.
             pattern = pd.util.hash_array(codes[:SAMPLE_ROWS]) @ np.arange(
                 len(codes[:SAMPLE_ROWS]), dtype=np.uint64
@@ -65,7 +67,8 @@ def infer_schema(
         address=roles.address,
         text=roles.text,
         features=[column for _, column in sorted(features.values(), key=lambda each: each[0])],
-        areas=[name for name in roles.areas if name in features],
+        operands=operands,
+        areas=[name for name in roles.areas if name in features and name not in operands],
         kinds=[name for name in roles.kinds if name in features],
         separator=first_sheet.separator,
         decimal=data.decimal or first_sheet.decimal,

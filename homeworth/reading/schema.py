@@ -89,6 +89,8 @@ class Schema(Stored):
     lines: dict[Line, Ordering] = {}
     # In the order that models get them, which depends on neither their names nor their positions.
     features: list[Column] = []
+    # The features that only formulas read.
+    operands: list[str] = []
     # The features that are places, from the widest to the narrowest.
     areas: list[str] = []
     # The features that say what kind of home it is.

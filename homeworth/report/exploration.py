@@ -7,26 +7,30 @@ import pandas as pd
 
 from homeworth.charts import exploration as charts
 from homeworth.charts.canvas import save_png, style
-from homeworth.features.ratios import choose_ratios, with_ratios
+from homeworth.features.formulas import Formulas
 from homeworth.numerics.blocks import spread_sample
 from homeworth.params.sections import Features
 from homeworth.reading.schema import Schema
-from homeworth.sampling.folds import Sales
-from homeworth.sampling.rows import Rows
+from homeworth.sampling.folds import Splits
+from homeworth.sampling.rows import Rows, missing_flag
 from homeworth.writing.tables import write_figures
 
 SAMPLE_ROWS = 100_000
 
 
 @style()
-def explore(train: Sales, strata: pd.DataFrame, features: Features, folder: Path) -> None:
-    schema, homes, prices = train.schema, train.homes, train.prices
+def explore(splits: Splits, strata: pd.DataFrame, features: Features, folder: Path) -> None:
+    schema, homes, prices = splits.train.schema, splits.train.homes, splits.train.prices
     save_png(charts.strata(strata), folder / "strata.png")
     write_figures(folder / "columns.csv", column_table(schema, homes))
     sample = spread_sample(len(homes), SAMPLE_ROWS)
     rows = Rows.of(schema, homes.iloc[sample])
     raw = [column.name for column in schema.columns if column.kind in ("number", "yes_no")]
-    rows = with_ratios(rows, choose_ratios(features, rows))
+    flags = {
+        missing_flag(name): np.isnan(rows.columns[name]) * 1.0 for name in raw if name in rows.tags
+    }
+    rows = rows.with_columns(flags, "flag")
+    rows = Formulas.fit(rows, features, splits.plan).added_to(rows)
     names = raw + [name for name in rows.named("number") if name not in raw]
     numbers = pd.DataFrame(
         {name: rows.columns[name] for name in names} | {schema.target: prices[sample]}

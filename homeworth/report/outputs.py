@@ -69,7 +69,8 @@ def leaderboard_text(evaluation: Evaluation) -> str:
     columns["seconds"] = board["seconds"].map("{:.1f}".format)
     table = pd.DataFrame(columns).set_axis(list(board["model"])).to_string(col_space=11)
     better = board["model"][board["cv_gap_high"] < 0].tolist()
-    aside = f" ({', '.join(better)} did better, but a custom model cannot be stored)"
-    aside = aside if better else ""
+    how = "Chosen by train.winner" if evaluation.is_chosen else "Best by cross-validation"
+    why = "" if evaluation.is_chosen else ", but a custom model cannot be stored"
+    aside = f" ({', '.join(better)} did better{why})" if better else ""
     failed = "".join(f"\n{line}" for line in evaluation.failures)
-    return f"\n{table}\n\nBest by cross-validation: {evaluation.best}{aside}.{failed}"
+    return f"\n{table}\n\n{how}: {evaluation.best}{aside}.{failed}"

@@ -51,7 +51,7 @@ def study_page(
         account=account,
         schema=schema,
         scored_on="test" if evaluation.on_test else "cv",
-        failures=evaluation.failures,
+        evaluation=evaluation,
         n_screened=int((evaluation.review["reason"] == SCREENED).sum()),
         n_scored=len(sales),
         typical_miss=np.median(np.abs(ratios - 1)),

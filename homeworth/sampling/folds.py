@@ -48,8 +48,11 @@ class FoldPlan(Stored):
     by_time: bool = False
     # What every fold may know of prices past its last sale.
     published: PublishedIndex | None = None
-    # As in the schema.
+    # By column: 1 if its rise never lowers a value, and -1 if it never raises one.
     monotone: dict[str, int] = {}
+    # The columns of the date of sale, and the columns that only formulas may read.
+    date: list[str] = []
+    operands: list[str] = []
 
     @property
     def names(self) -> list[str]:

@@ -29,6 +29,10 @@ NO_INNER_FOLD = -1
 Space = Literal["map", "id", "address"]
 
 
+def missing_flag(column: str) -> str:
+    return f"{column} was missing"
+
+
 @dataclass(frozen=True)
 class RowArrays:
     """A base for dataclasses in which every field has one value for each row."""

@@ -84,7 +84,7 @@ class StoredFolds(Sequence[Fold]):
     def without_features(self) -> Self:
         """Only the metadata and the evidence, which are much quicker to read."""
         train, test = (Rows({}, {}, rows.meta) for rows in (self.train, self.test))
-        return replace(self, train=train, test=test, has_features=False)
+        return replace(self, train=train, test=test, has_features=False, finish=None)
 
     def add_layer(self, prepare: Callable[[Fold], tuple[Step, Fold]], folder: Path) -> Step:
         """Prepare each fold and store what changed. Returns the step that was fitted on FINAL."""

@@ -6,10 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from homeworth.params.sections import Metric
+from homeworth.params.sections import BLEND, Metric
 from homeworth.scoring.metrics import all_metrics, fold_errors, influences, margin
-
-BLEND = "blend"
 
 
 @dataclass(frozen=True)

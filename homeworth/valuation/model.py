@@ -32,7 +32,8 @@ from homeworth.valuation.effects import effect
 from homeworth.valuation.equity import Equity
 from homeworth.valuation.explainer import Explainer
 from homeworth.valuation.matching import match_columns, refuse_misread_columns
-from homeworth.valuation.migration import from_format_1
+from homeworth.valuation.migration.format_1 import from_format_1
+from homeworth.valuation.migration.format_2 import from_format_2
 from homeworth.valuation.notes import notes_on
 from homeworth.valuation.ranges import Estimated, Ranges, check_level
 from homeworth.valuation.reasons import reasons
@@ -70,8 +71,8 @@ class Model(Stored):
     about: About
 
     @classmethod
-    def _migrated(cls, content: Any, archive: zipfile.ZipFile) -> Any:
-        return from_format_1(content, archive)
+    def _migrated(cls, content: Any, version: int, archive: zipfile.ZipFile) -> Any:
+        return from_format_2(from_format_1(content, archive) if version == 1 else content)
 
     @model_validator(mode="after")
     def _prices_a_home(self, info: ValidationInfo) -> Self:
@@ -280,7 +281,7 @@ class Model(Stored):
             errors["on test sales"] = board[f"test_{metric}"][0], board["test_mdape"][0]
         return {
             "learned from": f"{info['sales']:,} sales and {len(info['columns'])} columns{period}",
-            "best model": info["best"] + (f" ({shares})" if len(info["weights"]) > 1 else ""),
+            "winner": info["best"] + (f" ({shares})" if len(info["weights"]) > 1 else ""),
             **{
                 title: f"{metric.upper()} {figure_text(error)}, and typically off by {miss:.1%}"
                 for title, (error, miss) in errors.items()

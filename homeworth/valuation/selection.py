@@ -14,11 +14,11 @@ from homeworth.models.blend import Blend, blend_out_of_fold
 from homeworth.models.member import Member
 from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
-from homeworth.params.sections import Metric, Ranges, Roll, Train
+from homeworth.params.sections import BLEND, Metric, Ranges, Roll, Train
 from homeworth.prepare.preparation import Preparation
 from homeworth.sampling.folds import Fold, Sales
 from homeworth.sampling.rows import Evidence, Metadata
-from homeworth.scoring.leaderboard import BLEND, Scored, leaderboard
+from homeworth.scoring.leaderboard import Scored, leaderboard
 from homeworth.scoring.metrics import all_metrics
 from homeworth.valuation.equity import fit_equity
 from homeworth.valuation.model import About, Model
@@ -40,6 +40,15 @@ class Selection(Stored):
     # The settings that all of it rests on.
     params: dict[str, Any]
 
+    @property
+    def is_chosen(self) -> bool:
+        """Whether the user named the winner."""
+        return bool(self.params["train"]["winner"] != "auto")
+
+    @property
+    def is_reassessment(self) -> bool:
+        return "roll" in self.params
+
 
 def select(
     sales: Sales,
@@ -53,7 +62,8 @@ def select(
 
     `member` gives a fitted model by its name, and is asked only for those that are needed.
     """
-    metric, level = params.section(Train).metric, params.section(Ranges).level
+    settings = params.section(Train)
+    metric, level = settings.metric, params.section(Ranges).level
     meta, evidence = _validation_rows(folds)
     estimates = pd.DataFrame({each.name: each.out_of_fold for each in results}, index=meta.row)
     storable = [each.name for each in results if each.is_storable]
@@ -64,6 +74,7 @@ def select(
     scored = Scored(meta.price, meta.fold, meta.group, estimates)
     # Rounded, so that a blend that is one model does not beat that model by its last digit.
     best = min(storable, key=lambda name: float(f"{scored.fold_errors(name, metric).mean():.10g}"))
+    best = best if settings.winner == "auto" else settings.winner
     winner, equity = blend if best == BLEND else blend.of_one(best), None
     disagreement = winner.disagreement(estimates)
     if params.section(Roll).equity:

@@ -20,7 +20,8 @@ IMPUTED = Path("data/imputed")
 FEATURED = Path("data/featured")
 ENCODED = Path("data/encoded")
 STEP = "step.zip"
-SCALERS = Path("data/scalers")
+TRAIN = Path("data/train.parquet")
+TEST = Path("data/test.parquet")
 
 TRAINED = Path("models/trained")
 MEMBER = "member.zip"
@@ -38,3 +39,7 @@ METRICS = Path("metrics")
 PLOTS = Path("plots")
 REPORT = Path("report.html")
 ROLL_PAGE = Path("roll.html")
+
+
+def scaler(fold: str) -> Path:
+    return ENCODED / f"{fold}_scaler.zip"

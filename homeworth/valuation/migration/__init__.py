@@ -1,0 +1,1 @@
+"""Opening older model files. Each module brings one format to the next."""

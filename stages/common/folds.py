@@ -1,0 +1,12 @@
+"""Reading the folds as the models see them."""
+
+from homeworth.prepare.preparation import scale_fold
+from homeworth.prepare.scale import Scaler
+from homeworth.sampling.folds import Splits
+from homeworth.sampling.storage import StoredFolds
+from stages.common import paths
+
+
+def prepared_folds(splits: Splits) -> StoredFolds:
+    folds = StoredFolds.of(splits, [paths.IMPUTED, paths.FEATURED, paths.ENCODED])
+    return folds.then(lambda fold: scale_fold(fold, Scaler.open(paths.scaler(fold.name))))
