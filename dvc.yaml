@@ -2,16 +2,24 @@
 stages:
   check:
     cmd: python -m stages.check
-    deps: [params.yaml, stages/check.py, stages/common, homeworth]
+    # DVC takes its own file for a dep only with the slash.
+    deps: [params.yaml, dvc.yaml/, stages/check.py, stages/common, homeworth]
     outs:
       - data/checked.txt: {cache: false}
 
   save:
     cmd: python -m stages.save
-    params: [data.decisions]
-    deps: [data/raw, data/to_price, data/index, "${data.decisions}", data/checked.txt,
-           stages/save.py, stages/common, homeworth]
+    params: [data.path, data.decisions, data.index]
+    deps: [data/checked.txt, stages/save.py, stages/common, homeworth]
     outs:
+      # Your own files, which DVC only watches. As deps, they could not be restored when absent.
+      - data/raw: {persist: true, cache: false}
+      - data/to_price: {persist: true, cache: false}
+      - data/index: {persist: true, cache: false}
+      - ${data.decisions}: {persist: true, cache: false}
+      # Their history, what this workspace has seen of it, and the copy that DVC versions.
+      - inputs.log: {persist: true, cache: false}
+      - data/inputs.seen: {persist: true, cache: false}
       - data/saved: {persist: true}
       - data/saved.txt
 

@@ -56,9 +56,10 @@ impute:
 
 features:
   screen: false                 # do not learn from sales that are far from an out-of-fold estimate
-  ratios: []                    # new columns: {name: …, of: …, per: …}
+  ratios: []                    # quotients of two columns: {name: …, of: …, per: …}
+  formulas: []                  # columns of your own: {name: …, formula: "log(a + b)"}
   auto_ratios: 0                # also add this many ratios of columns that grow together
-  drop: []                      # columns to drop once the ratios are made
+  drop: []                      # columns to drop once the ratios and formulas are made
   neighbours: false             # learn from nearby and comparable sales; needs data.coordinates
   id_order: false               # find neighbours in the order of the parcel numbers too
   address_order: false          # find neighbours along the streets too; needs data.address
@@ -80,6 +81,7 @@ encode:
 train:
   metric: mae                   # the error that models are tuned, blended and ranked by (rmse | mae | rmsle)
   target: none                  # how the price is scaled; auto is standard for rmse, and otherwise log (auto | none | log | standard)
+  winner: auto                  # the model that ships; auto lets cross-validation choose
   refit: true                   # the model that ships also learns from the test sales
   monotone: {up: [], down: []}  # columns whose rise never lowers (up) or raises (down) a value
 
@@ -87,7 +89,7 @@ ranges:
   level: 0.9                    # the share of prices that should fall between low and high
 
 report:
-  by: Neighborhood              # a column, or several, to break the ratio study down by
+  by: Neighborhood              # a column, or several, to break the errors down by
   currency: ""                  # its sign or code, for the pages
   labels: []                    # readable names for the pages: {column: …, label: …}
 

@@ -49,12 +49,13 @@ impute:
 
 features:
   screen: false                 # do not learn from sales that are far from an out-of-fold estimate
-  ratios:                       # new columns: {name: …, of: …, per: …}
+  ratios:                       # quotients of two columns: {name: …, of: …, per: …}
     - {name: population_per_household, of: population, per: households}
     - {name: rooms_per_household, of: total_rooms, per: households}
     - {name: bedrooms_per_room, of: total_bedrooms, per: total_rooms}
+  formulas: []                  # columns of your own: {name: …, formula: "log(a + b)"}
   auto_ratios: 0                # also add this many ratios of columns that grow together
-  drop: [total_rooms, total_bedrooms, population, households]  # columns to drop once the ratios are made
+  drop: [total_rooms, total_bedrooms, population, households]  # columns to drop once the ratios and formulas are made
   neighbours: false             # learn from nearby and comparable sales; needs data.coordinates
   id_order: false               # find neighbours in the order of the parcel numbers too
   address_order: false          # find neighbours along the streets too; needs data.address
@@ -76,6 +77,7 @@ encode:
 train:
   metric: rmse                  # the error that models are tuned, blended and ranked by (rmse | mae | rmsle)
   target: standard              # how the price is scaled; auto is standard for rmse, and otherwise log (auto | none | log | standard)
+  winner: auto                  # the model that ships; auto lets cross-validation choose
   refit: true                   # the model that ships also learns from the test sales
   monotone: {up: [], down: []}  # columns whose rise never lowers (up) or raises (down) a value
 
@@ -83,7 +85,7 @@ ranges:
   level: 0.9                    # the share of prices that should fall between low and high
 
 report:
-  by: null                      # a column, or several, to break the ratio study down by
+  by: null                      # a column, or several, to break the errors down by
   currency: ""                  # its sign or code, for the pages
   labels: []                    # readable names for the pages: {column: …, label: …}
 

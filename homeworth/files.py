@@ -2,10 +2,18 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
+
+# Spreadsheet programs and file managers leave these behind.
+_LITTER = (".", "~$", "desktop.ini", "thumbs.db", "__macosx")
+
+
+def is_litter(name: str) -> bool:
+    return name.lower().startswith(_LITTER)
 
 
 @contextmanager
@@ -21,6 +29,11 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def copy_whole(source: Path, destination: Path) -> None:
+    with source.open("rb") as original, written_whole(destination) as copy:
+        shutil.copyfileobj(original, copy)
 
 
 def write_text(path: Path, text: str) -> None:

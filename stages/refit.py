@@ -1,8 +1,6 @@
 """Fit the winner's settings again on every sale, for the model that users price with."""
 
-import shutil
-
-from homeworth.files import written_whole
+from homeworth.files import copy_whole
 from homeworth.frames import read_parquet
 from homeworth.models.workers import open_workers
 from homeworth.params.file import Params
@@ -17,8 +15,7 @@ from stages.common.running import run_stage
 def main(params: Params) -> None:
     test_prices = read_parquet(paths.TEST_PRICES)["price"]
     if not (params.section(Train).refit and len(test_prices)):
-        with paths.TESTED_MODEL.open("rb") as source, written_whole(paths.MODEL) as copy:
-            shutil.copyfileobj(source, copy)
+        copy_whole(paths.TESTED_MODEL, paths.MODEL)
         return
     tested = Model.open(paths.TESTED_MODEL, is_trusted=True)
     with open_workers() as workers:

@@ -1,18 +1,20 @@
-"""Copy the user's files to where DVC tracks them, for experiments, clones and pushes."""
-
-from pathlib import Path
+"""Take in colleagues' changes to the user's files, and copy them to where DVC tracks them."""
 
 from homeworth.files import write_text
 from homeworth.params.file import Params
 from homeworth.params.sections import Data
-from homeworth.project.inputs import input_folders, save_inputs
+from homeworth.project.examples import keep_pages_private
+from homeworth.project.inputs import Inputs
+from homeworth.project.sharing import share_inputs
 from stages.common import paths
 from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
     data = params.section(Data)
-    save_inputs([*input_folders(data), Path(data.decisions)], paths.SAVED)
+    digests = share_inputs(Inputs.of(data))
+    if paths.LIBRARY_RECORD.exists():
+        keep_pages_private(data, digests)
     write_text(paths.SAVED_MARK, "The inputs are saved.\n")
 
 

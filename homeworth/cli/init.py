@@ -12,8 +12,8 @@ from homeworth.errors import HomeworthError
 from homeworth.params.file import Params
 from homeworth.params.sections import PARCELS, Data, Spelling
 from homeworth.project.creation import check_destination, create_project
+from homeworth.project.examples import scaffold
 from homeworth.project.inputs import SALES_FOLDER, TO_PRICE_FOLDER
-from homeworth.project.pipeline import scaffold
 
 
 def run(options: Namespace) -> None:
@@ -43,7 +43,8 @@ def _from_example(options: Namespace) -> None:
     own = scaffold() / "examples" / f"{options.example}.yaml"
     params = own if own.exists() else scaffold() / "params.yaml"
     table = scaffold() / Params.read(params).section(Data).path
-    create_project(options.folder, params.read_text(encoding="utf-8"), {SALES_FOLDER: [table]})
+    text = params.read_text(encoding="utf-8")
+    create_project(options.folder, text, {SALES_FOLDER: [table]}, is_public=True)
     log.info(f"Made the {options.example} study in {options.folder}.")
 
 

@@ -1,7 +1,5 @@
 """Reading a run from the workspace or from a revision. No test price is opened."""
 
-import logging
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +14,7 @@ from homeworth.experiments.runs import Run
 from homeworth.frames import read_parquet
 from homeworth.params.file import Params
 from homeworth.reading.schema import Schema
+from homeworth.repository import open_dvc
 from homeworth.sampling.folds import Sales
 from homeworth.valuation.selection import Selection, training_params
 
@@ -39,19 +38,8 @@ class History:
     @classmethod
     @contextmanager
     def open(cls) -> Iterator[Self]:
-        os.environ["DVC_NO_ANALYTICS"] = "1"
-        from dvc.exceptions import NotDvcRepoError
-        from dvc.lock import LockError
-        from dvc.repo import Repo
-
-        logging.getLogger("dvc").setLevel(logging.ERROR)
-        try:
-            with Repo() as repo:
-                yield cls(repo)
-        except NotDvcRepoError:
-            raise HomeworthError("Run this in a project that `homeworth init` made.") from None
-        except LockError:
-            raise HomeworthError("DVC is at work in this project. Wait until it is done.") from None
+        with open_dvc() as repo:
+            yield cls(repo)
 
     def experiments(self) -> list[str]:
         """Those that started from the last commit."""

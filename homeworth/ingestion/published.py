@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError, listed
+from homeworth.files import is_litter
 from homeworth.ingestion.filters import read_days
 from homeworth.params.sections import INDEX, Data
 from homeworth.reading.dates import DAYS_PER_YEAR, day_text
-from homeworth.reading.formats import is_litter
 from homeworth.reading.inference import holds_dates, number_column
 from homeworth.reading.published import PublishedIndex
 from homeworth.reading.table import Table

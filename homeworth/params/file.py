@@ -71,10 +71,15 @@ class Params:
     def file_to_price(self, name: str) -> Predict:
         return Predict.parse(self._entries("predict")[name], f"predict.{name}")
 
-    def check(self) -> None:
-        """Check all but the models' own settings."""
+    def files_to_price(self) -> list[Predict]:
+        return list(
+            map(self.file_to_price, self._entries("predict") if "predict" in self.values else ())
+        )
+
+    def check(self, own_keys: Collection[str] = ()) -> None:
+        """Check all but the models' own settings. `own_keys` belong to the user's own stages."""
         for name in self.values:
-            if name not in TOP_LEVEL:
+            if name not in (*TOP_LEVEL, *own_keys):
                 raise HomeworthError(f"{name} is not a known key. {did_you_mean(name, TOP_LEVEL)}")
         for name in REQUIRED:
             if name not in self.values:

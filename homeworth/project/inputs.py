@@ -1,68 +1,70 @@
-"""Keeping a copy of the user's files for DVC to track.
+"""Where the user's own files are, and what they are called in the copy that DVC tracks."""
 
-DVC overwrites and deletes what it tracks whenever it checks out a revision, as `dvc exp apply`
-does. So it tracks a copy, and never the files that the user adds to and edits.
-"""
-
-import os
-import shutil
-from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
-from homeworth.console import log
 from homeworth.errors import HomeworthError
+from homeworth.files import is_litter, write_text
 from homeworth.params.sections import INDEX, PARCELS, Data
+from homeworth.project.journal import digest_of
 
-DECISIONS_TEMPLATE = "file,line,decision\n"
 SALES_FOLDER = "data/raw"
 TO_PRICE_FOLDER = "data/to_price"
 # DVC cannot depend on a folder that is not there, and warns of an empty one.
 PLACEHOLDER = ".keep"
 
 
-def input_folders(data: Data) -> list[Path]:
-    """The user's own folders. Files of parcels must be in theirs, or DVC would miss a change."""
-    if outside := [each for each in data.parcels if Path(each).parent != Path(PARCELS)]:
-        raise HomeworthError(f'data.parcels lists "{outside[0]}". Move that file into {PARCELS}.')
-    folders = [SALES_FOLDER, TO_PRICE_FOLDER, INDEX, *([PARCELS] if data.parcels else [])]
-    return list(map(Path, folders))
+@dataclass(frozen=True)
+class Inputs:
+    """A file goes by its folder's name and its own, as in `raw/sales.csv`."""
 
+    folders: list[Path]
+    decisions: Path
 
-def save_inputs(inputs: Iterable[Path], saved: Path) -> None:
-    """Make `saved` a copy of the inputs, each under its own name."""
-    saved.mkdir(parents=True, exist_ok=True)
-    for source in inputs:
-        copy = saved / source.name
-        if source.is_file():
-            shutil.copyfile(source, copy)
-            continue
-        for file in _files_in(copy):
-            if not (source / file).exists() and file.name != PLACEHOLDER:
-                log.info(
-                    f"{source / file} was in the last run, but is not there now. It is left out."
-                )
-        shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(source, copy, copy_function=shutil.copyfile)
+    @classmethod
+    def of(cls, data: Data) -> Self:
+        # Files of parcels must be in their folder, or DVC would miss a change.
+        if outside := [each for each in data.parcels if Path(each).parent != Path(PARCELS)]:
+            raise HomeworthError(
+                f'data.parcels lists "{outside[0]}". Move that file into {PARCELS}.'
+            )
+        folders = [SALES_FOLDER, TO_PRICE_FOLDER, INDEX, *([PARCELS] if data.parcels else [])]
+        return cls(list(map(Path, folders)), Path(data.decisions))
 
+    @property
+    def places(self) -> dict[str, Path]:
+        return {place.name: place for place in (*self.folders, self.decisions)}
 
-def restore_inputs(inputs: Iterable[Path], saved: Path) -> None:
-    """Fill in the inputs that are absent, as they are in a clone and in a queued experiment."""
-    # DVC runs such an experiment in a folder of its own, and names the workspace in this variable.
-    workspace = Path(os.environ.get("DVC_ROOT", "."))
-    for place in inputs:
-        if _holds_files(place):
-            continue
-        copy = next(filter(_holds_files, (workspace / place, saved / place.name)), None)
-        if copy and copy.is_dir():
-            shutil.copytree(copy, place, copy_function=shutil.copyfile, dirs_exist_ok=True)
-        elif copy:
-            place.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(copy, place)
+    def under(self, root: Path) -> "Inputs":
+        return Inputs([root / folder for folder in self.folders], root / self.decisions)
 
+    def copied_into(self, folder: Path) -> "Inputs":
+        return Inputs([folder / each.name for each in self.folders], folder / self.decisions.name)
 
-def _holds_files(path: Path) -> bool:
-    return path.is_file() or any(file.name != PLACEHOLDER for file in _files_in(path))
+    def covers(self, name: str) -> bool:
+        return name.partition("/")[0] in self.places
 
+    def holds(self, path: Path) -> bool:
+        places = self.places.values()
+        return any(path.resolve().is_relative_to(place.resolve()) for place in places)
 
-def _files_in(folder: Path) -> list[Path]:
-    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    def path(self, name: str) -> Path:
+        place, *rest = name.split("/")
+        return self.places[place].joinpath(*rest)
+
+    def digests(self) -> dict[str, str]:
+        files = {
+            path.relative_to(place.parent).as_posix(): path
+            for place in self.places.values()
+            for path in (place, *sorted(place.rglob("*")))
+            if path.is_file() and not any(map(is_litter, path.relative_to(place).parts))
+        }
+        return {name: digest_of(path) for name, path in files.items()}
+
+    def mark_empty_folders(self) -> None:
+        for folder in self.folders:
+            if all(is_litter(each.name) for each in folder.glob("*")):
+                write_text(folder / PLACEHOLDER, "")
+            else:
+                (folder / PLACEHOLDER).unlink(missing_ok=True)

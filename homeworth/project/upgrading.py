@@ -1,7 +1,6 @@
 """Moving a project to the installed homeworth. The user's values and comments stay."""
 
 import os
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,11 @@ from homeworth import __version__
 from homeworth.console import log
 from homeworth.errors import HomeworthError
 from homeworth.files import write_text
-from homeworth.fingerprint import read_record, text_hash
+from homeworth.fingerprint import read_record
 from homeworth.params.file import REQUIRED, TOP_LEVEL, Params
 from homeworth.params.sections import Data
 from homeworth.params.writing import Draft, inline
+from homeworth.project.ignoring import shows_pages, write_git_files
 from homeworth.project.inputs import SALES_FOLDER, TO_PRICE_FOLDER
 from homeworth.project.pipeline import RECORD, install_pipeline
 
@@ -27,18 +27,9 @@ def upgrade(project: Path) -> None:
     files = read_record(project / RECORD)["files"]
     params = _upgraded_params(project)
     _release_inputs(project)
-    for name, written in files.items():
-        path = project / name
-        if not path.is_file() or not path.resolve().is_relative_to(project.resolve()):
-            continue
-        if text_hash(path) == written:
-            path.unlink()
-        else:
-            backup = path.with_name(f"{path.name}.{text_hash(path)[:6]}.edited")
-            shutil.move(path, backup)
-            log.info(f"{name} had been edited. That version is now {backup.name}.")
+    install_pipeline(project, Params(YAML(typ="safe", pure=True).load(params)), files)
     write_text(project / "params.yaml", params)
-    install_pipeline(project, Params.read(project / "params.yaml"))
+    write_git_files(project, shows_pages(project))
     log.info(
         f"dvc.yaml and stages/ now match homeworth {__version__}. Run `dvc repro`, then commit."
     )

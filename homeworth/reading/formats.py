@@ -18,6 +18,7 @@ import pyarrow as pa
 
 from homeworth import limits
 from homeworth.errors import HomeworthError, listed
+from homeworth.files import is_litter
 from homeworth.frames import read_arrow
 from homeworth.params.sections import Spelling
 from homeworth.reading import gis
@@ -41,12 +42,6 @@ _UNREADABLE = (
     csv.Error,
     EOFError,
 )
-# Spreadsheet programs and file managers leave these behind.
-_LITTER = (".", "~$", "desktop.ini", "thumbs.db", "__macosx")
-
-
-def is_litter(name: str) -> bool:
-    return name.lower().startswith(_LITTER)
 
 
 def read_sheet(path: Path, spelling: Spelling, wanted: Collection[str]) -> Sheet:

@@ -11,9 +11,10 @@ import pandas as pd
 
 from homeworth import limits
 from homeworth.errors import HomeworthError, listed
+from homeworth.files import is_litter
 from homeworth.params.sections import Spelling
 from homeworth.reading.dates import DateOrder
-from homeworth.reading.formats import frame_sheet, is_litter, read_sheet
+from homeworth.reading.formats import frame_sheet, read_sheet
 from homeworth.reading.gis import sidecars_of
 from homeworth.reading.numbers import NumberFormat
 from homeworth.reading.sheet import Sheet, Values, typed_column

@@ -5,9 +5,6 @@ from pathlib import Path
 PARAMS = Path("params.yaml")
 LIBRARY_RECORD = Path("homeworth.lock")
 CHECKED = Path("data/checked.txt")
-PIPELINE = Path("dvc.yaml")
-# The copy of the user's own files that DVC tracks.
-SAVED = Path("data/saved")
 SAVED_MARK = Path("data/saved.txt")
 
 SPLITS = Path("data/ingested")

@@ -1,0 +1,61 @@
+"""Merging versions of the file of decisions, line by line."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+_DECISION = "decision"
+# A line is its filled cells under their columns' names, since two files may differ in columns.
+Line = frozenset[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class _Decisions:
+    separator: str
+    # Each column's name as it was written, by its lower case.
+    names: dict[str, str]
+    lines: list[Line]
+
+    @classmethod
+    def of(cls, content: bytes) -> Self:
+        text = content.decode("utf-8-sig", "surrogateescape")
+        separator = max(",;\t", key=text.partition("\n")[0].count)
+        header, *rows = [*csv.reader(io.StringIO(text, newline=""), delimiter=separator)] or [[]]
+        keys = [name.strip().lower() for name in header]
+        if _DECISION not in keys or any(any(row[len(keys) :]) for row in rows):
+            raise csv.Error
+        pairs = (zip(keys, row, strict=False) for row in rows)
+        lines = [frozenset((key, cell) for key, cell in each if cell) for each in pairs]
+        return cls(separator, dict(zip(keys, header, strict=True)), list(filter(None, lines)))
+
+
+def merged_decisions(versions: Sequence[bytes], base: bytes | None) -> bytes | None:
+    """All that any version added to `base`, less what any removed. None if they cannot be merged.
+
+    That is so if they are not plain CSV of one kind, or if they decide one sale in two ways.
+    """
+    try:
+        files = list(map(_Decisions.of, versions))
+        before = set(_Decisions.of(base).lines if base else ())
+    except csv.Error:
+        return None
+    kept = before.intersection(*(each.lines for each in files))
+    lines = dict.fromkeys(
+        line for each in files for line in each.lines if line in kept or line not in before
+    )
+    words: dict[Line, set[str]] = {}
+    for line in lines:
+        if word := dict(line).get(_DECISION):
+            words.setdefault(line - {(_DECISION, word)}, set()).add(word.strip().lower())
+    separators = {each.separator for each in files if each.lines} or {","}
+    if len(separators) > 1 or any(len(each) > 1 for each in words.values()):
+        return None
+    names = {key: name for each in files for key, name in each.names.items()}
+    stream = io.StringIO()
+    writer = csv.writer(stream, delimiter=separators.pop(), lineterminator="\n")
+    writer.writerow(names.values())
+    writer.writerows([dict(line).get(key, "") for key in names] for line in lines)
+    has_mark = any(each.startswith(b"\xef\xbb\xbf") for each in versions)
+    return stream.getvalue().encode("utf-8-sig" if has_mark else "utf-8", "surrogateescape")
