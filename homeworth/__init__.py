@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from homeworth.valuation.model import load
 
 __all__ = ["HomeworthError", "HomeworthRegressor", "fit", "load", "ratio_study"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Imported on first use, so that `homeworth --help` and each stage load only what they need.
 _MODULES = {

@@ -45,16 +45,16 @@ def untruths(name, stage, trace):
         for kind in ("outs", "metrics", "plots")
         for each in stage.get(kind, [])
     ]
-    # It makes the user's file of decisions, which DVC must not own.
-    outputs += ["data/decisions.csv"] if name == "check" else []
     params = {each.split(".")[0] for each in stage.get("params", [])}
     script = stage["cmd"].split()[2].replace(".", "/") + ".py"
-    touched = trace["read"] | trace["code"] | {script, "params.yaml", *ORDERING}
+    # What outlasts a run is read too.
+    kept = [next(iter(each)) for each in stage.get("outs", []) if "persist" in str(each)]
+    touched = trace["read"] | trace["code"] | {script, "params.yaml", "dvc.yaml", *ORDERING}
     return {
         *(
             f"reads {path}"
             for path in trace["read"] | trace["code"]
-            if not within(path, stage["deps"])
+            if not within(path, stage["deps"] + kept)
         ),
         *(
             f"does not read {dep}"

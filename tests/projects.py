@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Sequence
 from contextlib import chdir
 from dataclasses import dataclass
 from importlib import import_module
@@ -44,6 +45,7 @@ def run_stages(folder, sales, params, until="report"):
 @dataclass
 class Project:
     folder: Path
+    said: Sequence[str] = ()
 
     @classmethod
     def init(cls, parent, *arguments):
@@ -67,7 +69,7 @@ class Project:
         yaml = YAML()
         params = yaml.load(self.folder / "params.yaml")
         for name, values in sections.items():
-            params[name] = values if name == "models" else {**params[name], **values}
+            params[name] = values if name == "models" else {**params.get(name, {}), **values}
         yaml.dump(params, self.folder / "params.yaml")
 
     def json(self, path):
@@ -103,15 +105,33 @@ class Project:
 
 
 def follow(page, folder, **edits):
-    """Run a page's `sh` blocks in order, as a reader would. `edits` make its models quicker."""
-    project, text = Project(folder), (ROOT / "docs" / page).read_text(encoding="utf-8")
-    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
-        for line in block.replace("\\\n", " ").splitlines():
+    """Run a page's `sh` blocks and save its named ones, as a reader would.
+
+    `edits` make the models quicker. What the commands printed is kept as `said`.
+    """
+    project, text, said = Project(folder), (ROOT / "docs" / page).read_text(encoding="utf-8"), []
+    for kind, name, block in re.findall(r"(?ms)^```(\w+) ?(\S*)\n(.*?)^```", text):
+        if name == "params.yaml":
+            project.edit(**YAML().load(block))
+        elif name:
+            (project.folder / name).write_text(block, encoding="utf-8")
+        for line in block.replace("\\\n", " ").splitlines() if kind == "sh" else ():
             command = shlex.split(line, comments=True)
             if command[0] == "cd":
-                project = Project(project.folder / command[1])
-                if edits:
+                project = Project((project.folder / command[1]).resolve())
+                if edits and (project.folder / "params.yaml").exists():
                     project.edit(**edits)
             else:
-                project.run(*command)
-    return project
+                said.append(project.run(*command))
+    return Project(project.folder, said)
+
+
+def run_in_process(folder):
+    """Each stage of a project's dvc.yaml in turn, without DVC and its processes."""
+    with chdir(folder):
+        params = Params.read(Path("params.yaml"))
+        for name, stage in YAML().load(Path("dvc.yaml"))["stages"].items():
+            module = stage.get("do", stage)["cmd"].split()[2]
+            entries = params.values["models" if name == "train" else name] if "do" in stage else []
+            for names in [[each] for each in entries] if "do" in stage else [[]]:
+                import_module(module).main(params, *names)

@@ -1,5 +1,6 @@
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from homeworth.cli.main import main
 from homeworth.params.sections import Spelling
 from homeworth.reading.table import Table
 from homeworth.writing.tables import WRITERS
+from tests.projects import Project
 from tests.studies import ROOT
 from tests.test_reading import numbers
 
@@ -146,3 +148,16 @@ def test_missing_openmp_gets_a_remedy(tmp_path, homes, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "xgboost", raising=False)
     assert "brew install libomp" in failure("predict", "homes.csv", "-o", "out.csv")
+
+
+def test_homes_that_lack_the_descriptions_are_refused_by_name(homes):
+    town = ROOT / "tests/data/format_2/town"
+    pd.read_csv(f"{town}.csv").drop(columns="remarks").to_csv("homes.csv", index=False)
+    line = failure("predict", "homes.csv", "-o", "out.csv", "--model", f"{town}.homeworth")
+    assert 'has no column "remarks"' in line
+
+
+def test_init_makes_a_repository_that_dvc_can_read_whatever_gits_default(homes, monkeypatch):
+    monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
+    main(["init", "new", "--example", "ames"])
+    assert len(Project(Path("new")).run("git", "rev-parse", "HEAD").strip()) == 40

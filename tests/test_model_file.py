@@ -17,7 +17,7 @@ from homeworth.models.registry import KINDS
 from tests.studies import ROOT
 
 pytestmark = pytest.mark.xdist_group("market")
-FORMAT_1 = ROOT / "tests/data/format_1"
+RELEASED = ROOT / "tests/data"
 FIGURES = ["estimate", "low", "high"]
 
 
@@ -57,8 +57,8 @@ def npy(array):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.homeworth")), ids=lambda path: path.stem)
-def test_a_file_of_format_1_gives_the_figures_that_it_gave_and_can_be_saved_again(tmp_path, path):
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.homeworth")), ids=lambda path: path.stem)
+def test_a_released_file_gives_the_figures_that_it_gave_and_can_be_saved_again(tmp_path, path):
     expected = pd.read_csv(path.with_suffix(".csv"))
     homeworth.load(path).save(tmp_path / "again")
     for model in map(homeworth.load, (path, tmp_path / "again")):
@@ -66,8 +66,9 @@ def test_a_file_of_format_1_gives_the_figures_that_it_gave_and_can_be_saved_agai
         np.testing.assert_allclose(priced[FIGURES], expected[FIGURES], rtol=1e-6)
 
 
-def test_the_files_of_format_1_hold_every_kind_of_model():
-    models = map(homeworth.load, FORMAT_1.glob("*.homeworth"))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+def test_the_files_of_each_format_hold_every_kind_of_model(version):
+    models = map(homeworth.load, RELEASED.glob(f"format_{version}/*.homeworth"))
     assert {member.kind for model in models for member in model.members} == KINDS.keys() - {
         "custom"
     }

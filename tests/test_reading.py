@@ -3,6 +3,8 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from hypothesis import given, settings
@@ -314,3 +316,18 @@ def test_a_table_in_any_supported_spelling_reads_back_the_same(
         day.isoformat() for day in days
     ]
     assert tuple(table.cells("label")) == labels
+
+
+@pytest.mark.parametrize("how", ["file", "frame"])
+def test_arrows_lists_and_views_are_text(tmp_path, how):
+    columns = {"has": [["Pool", "Garage"], None], "kind": pa.array(["a", None], pa.string_view())}
+    pq.write_table(pa.table(columns), tmp_path / "sales.parquet")
+    table = (
+        Table.read(tmp_path / "sales.parquet", Spelling(), [])
+        if how == "file"
+        else Table.of(pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype))
+    )
+    assert [table.cells(name).fillna("").tolist() for name in columns] == [
+        ["Pool; Garage", ""],
+        ["a", ""],
+    ]

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -64,3 +65,18 @@ def test_rows_and_columns_that_it_leaves_out_are_warned_of(sales):
         "3 rows were left out: zer",
         '"tax" was excluded as a l',
     ]
+
+
+def test_a_polars_frame_gives_what_a_pandas_one_does(sales):
+    homes, prices = sales
+    theirs = pl.from_pandas(homes).with_columns(
+        pl.col("sale_date").str.to_date(), pl.col("kind").cast(pl.Categorical)
+    )
+    regressor = HomeworthRegressor(QUICK).fit(theirs, pl.Series(prices))
+    assert regressor.model_.params["data"]["date"] == "sale_date"
+    expected = HomeworthRegressor(QUICK).fit(homes, prices).predict(homes)
+    np.testing.assert_allclose(regressor.predict(theirs), expected)
+    model = homeworth.fit(
+        theirs.with_columns(price=pl.Series(prices)), "price", QUICK, verbose=False
+    )
+    assert len(model.predict(theirs)) == len(model.comparables(theirs[:1], count=5)) * 60

@@ -17,6 +17,7 @@ QUICK = {"data": MARKET_COLUMNS, "split": {"folds": 2}, "train": {"metric": "rms
 def test_the_report_opens_with_ranges_that_did_not_hold_and_a_biased_area(market):
     jump = np.where((market["sale_date"] > "2020-06") & (market["kind"] == "flat"), 1.5, 1)
     settings = QUICK | {"split": {"kind": "time", "folds": 2}, "report": {"by": "kind"}}
+    settings["roll"] = {}
     page = study_of(market.assign(price=market["price"] * jump), **settings).page()
     opening = page[page.index("<h1>") : page.index("A typical estimate")]
     assert "ranges did not hold" in opening

@@ -21,7 +21,9 @@ _NUDGE = 1e-6
 def calendar_years(days: np.ndarray) -> np.ndarray:
     """A date as a formula has it: the year, plus the share of it that has passed."""
     dates = pd.DatetimeIndex(as_datetimes(np.floor(days + _NUDGE)))
-    return np.asarray(dates.year + (dates.dayofyear - 1) / (365 + dates.is_leap_year), dtype=float)
+    return np.asarray(
+        dates.year + (dates.day_of_year - 1) / (365 + dates.is_leap_year), dtype=float
+    )
 
 
 def _month(years: np.ndarray) -> np.ndarray:
