@@ -14,8 +14,8 @@ import pandas as pd
 
 from benchmarks.measure import PROGRAMS, Cost, edit_params, measure
 from benchmarks.peers import PEERS
+from homeworth.numerics.metrics import error, interval_score
 from homeworth.params.sections import Metric, Train
-from homeworth.scoring.metrics import error, interval_score
 
 HERE = Path(__file__).parent
 # Each part of the design, with the value that switches it off.

@@ -12,8 +12,8 @@ import pandas as pd
 
 import homeworth
 from benchmarks.accuracy import Task
-from homeworth.reading.dates import DAYS_PER_YEAR, as_days
-from homeworth.reading.table import Table
+from homeworth.tables.dates import DAYS_PER_YEAR, as_days
+from homeworth.tables.table import Table
 
 # The origins lie evenly between these shares of the sales, in order of date.
 FIRST_SHARE, LAST_SHARE, N_ORIGINS = 0.3, 0.85, 6

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.market import made_up_market
-from homeworth.experiments.comparison import Pair
-from homeworth.experiments.runs import Run
-from homeworth.ingestion.ingest import ingest
-from homeworth.ingestion.sources import Sources
+from homeworth.checks.ingest import ingest
+from homeworth.evaluation.comparison import Pair
+from homeworth.evaluation.runs import Run
 from homeworth.params.file import Params
 from homeworth.planning.planner import make_plan
-from homeworth.reading.table import Table
+from homeworth.sales.sources import Sources
 from homeworth.study import run_study
+from homeworth.tables.table import Table
 
 SIZES = (400, 1_200, 3_000)
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 import homeworth
 from benchmarks.accuracy import Task
-from homeworth.scoring.metrics import error
+from homeworth.numerics.metrics import error
 
 RISES, N_HOMES = (1.01, 1.1, 1.5), 200
 

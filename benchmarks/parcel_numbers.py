@@ -11,7 +11,7 @@ import pandas as pd
 
 import homeworth
 from benchmarks.accuracy import Task
-from homeworth.scoring.metrics import error
+from homeworth.numerics.metrics import error
 
 DISTRICT_KM, BLOCK_KM, KM_A_DEGREE = 1.6, 0.2, 111.2
 

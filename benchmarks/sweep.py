@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.measure import PROGRAMS, measure
-from homeworth.models.training import TrainingResult
+from homeworth.training.train import TrainingResult
 
 DEPTHS, RATES = (2, 3, 4, 5), (0.04, 0.08, 0.16)
 

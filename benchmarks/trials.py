@@ -7,7 +7,7 @@ import pandas as pd
 
 import homeworth
 from benchmarks.accuracy import Task
-from homeworth.scoring.metrics import error
+from homeworth.numerics.metrics import error
 
 TREES = {"kind": "xgboost", "learning_rate": 0.1, "subsample": 0.8, "early_stopping_rounds": 30}
 GRID = {"max_depth": [3, 4, 5, 6, 8], "min_child_weight": [1, 30], "colsample_bynode": [0.1, 1.0]}

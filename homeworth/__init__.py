@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from homeworth.errors import HomeworthError
 
 if TYPE_CHECKING:
-    from homeworth.evaluation.ratios import ratio_study
+    from homeworth.evaluation.ratio_study import ratio_study
     from homeworth.fitting import fit
+    from homeworth.pricing.model import load
     from homeworth.regressor import HomeworthRegressor
-    from homeworth.valuation.model import load
 
 __all__ = ["HomeworthError", "HomeworthRegressor", "fit", "load", "ratio_study"]
 __version__ = "0.3.0"
@@ -20,8 +20,8 @@ __version__ = "0.3.0"
 _MODULES = {
     "fit": "fitting",
     "HomeworthRegressor": "regressor",
-    "load": "valuation.model",
-    "ratio_study": "evaluation.ratios",
+    "load": "pricing.model",
+    "ratio_study": "evaluation.ratio_study",
 }
 
 

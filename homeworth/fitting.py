@@ -10,25 +10,25 @@ from typing import Any
 import pandas as pd
 from pydantic import PrivateAttr
 
+from homeworth.checks.account import reason_text
+from homeworth.checks.ingest import Ingested, ingest
 from homeworth.errors import HomeworthError, listed
 from homeworth.evaluation.breakdown import check_report_columns
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_text
-from homeworth.ingestion.account import reason_text
-from homeworth.ingestion.decisions import read_decisions
-from homeworth.ingestion.ingest import Ingested, ingest
-from homeworth.ingestion.published import read_index
-from homeworth.ingestion.sources import Sources, read_parcel_files
 from homeworth.models.registry import model_entries
-from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Report
 from homeworth.planning.planner import make_plan
-from homeworth.reading.arrow import as_pandas, is_frame
-from homeworth.reading.table import Table
+from homeworth.pricing.model import Model
+from homeworth.sales.decisions import read_decisions
+from homeworth.sales.index_file import read_index
+from homeworth.sales.sources import Sources, read_parcel_files
 from homeworth.study import run_study
-from homeworth.valuation.model import Model
-from homeworth.writing.tables import check_output
+from homeworth.tables.arrow import as_pandas, is_frame
+from homeworth.tables.table import Table
+from homeworth.tables.writing import check_output
+from homeworth.training.train import TrainingResult
 
 
 class FittedModel(Model):
@@ -61,7 +61,7 @@ class FittedModel(Model):
 
     def search(self, name: str) -> pd.DataFrame:
         """The rows of one model's `search.csv`: each point that was tried, with its errors."""
-        from homeworth.report.curves import search_table
+        from homeworth.reports.curves import search_table
 
         searched = [each.name for each in self._results.values() if each.search]
         if name not in searched:
@@ -73,7 +73,7 @@ class FittedModel(Model):
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write the whole study as one HTML page. It shows real sales."""
-        from homeworth.report.study_page import study_page
+        from homeworth.reports.study_page import study_page
 
         path = Path(path).expanduser()
         check_output(path, [], (".html", ".htm"))

@@ -16,8 +16,8 @@ from sklearn.utils.validation import (
 
 from homeworth.errors import HomeworthError
 from homeworth.fitting import checked_params, fit
-from homeworth.reading.arrow import as_pandas, is_frame
-from homeworth.reading.text import name_key, unused_name
+from homeworth.tables.arrow import as_pandas, is_frame
+from homeworth.tables.text import name_key, unused_name
 
 
 class HomeworthRegressor(RegressorMixin, BaseEstimator):

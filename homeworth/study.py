@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from homeworth.checks.ingest import Ingested
 from homeworth.evaluation.evaluate import Evaluation, evaluate
-from homeworth.ingestion.ingest import Ingested
 from homeworth.models.registry import model_entries
-from homeworth.models.training import Trained, train
-from homeworth.models.workers import open_workers
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode, Features, Impute, Report, Train
-from homeworth.prepare.preparation import prepare
-from homeworth.valuation.model import Model
-from homeworth.valuation.refit import refit
-from homeworth.valuation.selection import Selection, select
+from homeworth.preparation.preparation import prepare
+from homeworth.pricing.model import Model
+from homeworth.training.refit import refit
+from homeworth.training.selection import Selection, select
+from homeworth.training.train import Trained, train
+from homeworth.training.workers import open_workers
 
 
 @dataclass(frozen=True)

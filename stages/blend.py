@@ -1,16 +1,16 @@
 """Blend the models, pick the winner by cross-validation, and write it as the tested model."""
 
-from homeworth.features.pipeline import FeaturePipeline
 from homeworth.models.member import Member
-from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
-from homeworth.prepare.encode import Encoder
-from homeworth.prepare.impute import Imputer
-from homeworth.prepare.preparation import Preparation
-from homeworth.prepare.scale import Scaler
-from homeworth.sampling.folds import FINAL
-from homeworth.sampling.storage import StoredFolds, read_splits
-from homeworth.valuation.selection import select
+from homeworth.preparation.encode import Encoder
+from homeworth.preparation.features.pipeline import FeaturePipeline
+from homeworth.preparation.impute import Imputer
+from homeworth.preparation.preparation import Preparation
+from homeworth.preparation.scale import Scaler
+from homeworth.sales.folds import FINAL
+from homeworth.sales.storage import StoredFolds, read_splits
+from homeworth.training.selection import select
+from homeworth.training.train import TrainingResult
 from stages.common import paths
 from stages.common.running import run_stage
 

@@ -2,11 +2,11 @@
 
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode
-from homeworth.prepare.encode import Encoder
-from homeworth.prepare.preparation import encode_fold
-from homeworth.prepare.scale import Scaler
-from homeworth.sampling.folds import Fold
-from homeworth.sampling.storage import StoredFolds, read_splits
+from homeworth.preparation.encode import Encoder
+from homeworth.preparation.preparation import encode_fold
+from homeworth.preparation.scale import Scaler
+from homeworth.sales.folds import Fold
+from homeworth.sales.storage import StoredFolds, read_splits
 from stages.common import paths
 from stages.common.running import run_stage
 

@@ -1,17 +1,17 @@
 """Open the test prices and score every model; the winner through its model file."""
 
+from homeworth.checks.account import Account
+from homeworth.checks.ingest import Ingested
 from homeworth.evaluation.evaluate import evaluate
 from homeworth.frames import read_parquet
-from homeworth.ingestion.account import Account
-from homeworth.ingestion.ingest import Ingested
-from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
 from homeworth.params.sections import Report
-from homeworth.report.outputs import write_metrics, write_series
-from homeworth.sampling.storage import read_splits
-from homeworth.valuation.model import Model
-from homeworth.valuation.selection import Selection
-from homeworth.writing.tables import write_table
+from homeworth.pricing.model import Model
+from homeworth.reports.outputs import write_metrics, write_series
+from homeworth.sales.storage import read_splits
+from homeworth.tables.writing import write_table
+from homeworth.training.selection import Selection
+from homeworth.training.train import TrainingResult
 from stages.common import paths
 from stages.common.running import run_stage
 

@@ -1,11 +1,11 @@
 """Describe the training rows: columns, histograms, correlations and strata."""
 
+from homeworth.checks.account import Account
 from homeworth.evaluation.breakdown import check_report_columns
-from homeworth.ingestion.account import Account
 from homeworth.params.file import Params
 from homeworth.params.sections import Features, Report
-from homeworth.report.exploration import explore
-from homeworth.sampling.storage import read_splits
+from homeworth.reports.exploration import explore
+from homeworth.sales.storage import read_splits
 from stages.common import paths
 from stages.common.running import run_stage
 

@@ -4,8 +4,8 @@ from functools import partial
 
 from homeworth.params.file import Params
 from homeworth.params.sections import Features
-from homeworth.prepare.preparation import add_features
-from homeworth.sampling.storage import StoredFolds, read_splits
+from homeworth.preparation.preparation import add_features
+from homeworth.sales.storage import StoredFolds, read_splits
 from stages.common import paths
 from stages.common.running import run_stage
 

@@ -1,12 +1,12 @@
 """Read, type and split the sales, and stop if a column gives the price away."""
 
+from homeworth.checks.ingest import ingest
 from homeworth.console import log
 from homeworth.frames import write_parquet
-from homeworth.ingestion.ingest import ingest
-from homeworth.ingestion.sources import Sources
 from homeworth.params.file import Params
 from homeworth.params.sections import Data
-from homeworth.sampling.storage import write_splits
+from homeworth.sales.sources import Sources
+from homeworth.sales.storage import write_splits
 from stages.common import paths
 from stages.common.running import run_stage
 

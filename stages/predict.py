@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from homeworth.params.file import Params
-from homeworth.valuation.model import Model
-from homeworth.valuation.pricing import price_file
+from homeworth.pricing.files import price_file
+from homeworth.pricing.model import Model
 from stages.common import paths
 from stages.common.running import run_stage
 

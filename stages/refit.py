@@ -2,12 +2,12 @@
 
 from homeworth.files import copy_whole
 from homeworth.frames import read_parquet
-from homeworth.models.workers import open_workers
 from homeworth.params.file import Params
 from homeworth.params.sections import Train
-from homeworth.sampling.storage import read_splits
-from homeworth.valuation.model import Model
-from homeworth.valuation.refit import refit
+from homeworth.pricing.model import Model
+from homeworth.sales.storage import read_splits
+from homeworth.training.refit import refit
+from homeworth.training.workers import open_workers
 from stages.common import paths
 from stages.common.running import run_stage
 

@@ -1,17 +1,17 @@
 """Draw the pictures, put the whole study on one page, and end the run with the leaderboard."""
 
+from homeworth.checks.account import Account
 from homeworth.console import log
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_text
-from homeworth.ingestion.account import Account
-from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
 from homeworth.params.sections import BLEND, Report
-from homeworth.report.outputs import leaderboard_text
-from homeworth.report.pictures import write_pictures
-from homeworth.report.study_page import study_page
-from homeworth.sampling.storage import read_splits
-from homeworth.valuation.model import Model
+from homeworth.pricing.model import Model
+from homeworth.reports.outputs import leaderboard_text
+from homeworth.reports.pictures import write_pictures
+from homeworth.reports.study_page import study_page
+from homeworth.sales.storage import read_splits
+from homeworth.training.train import TrainingResult
 from stages.common import paths
 from stages.common.running import run_stage
 

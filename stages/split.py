@@ -1,10 +1,10 @@
 """Write the prepared training rows and test rows as two tables, and each stratum's share."""
 
-from homeworth.ingestion.account import Account
+from homeworth.checks.account import Account
 from homeworth.params.file import Params
-from homeworth.sampling.prepared import write_prepared
-from homeworth.sampling.storage import read_splits
-from homeworth.writing.tables import write_figures
+from homeworth.sales.prepared import write_prepared
+from homeworth.sales.storage import read_splits
+from homeworth.tables.writing import write_figures
 from stages.common import paths
 from stages.common.folds import prepared_folds
 from stages.common.running import run_stage

@@ -1,13 +1,13 @@
 """Fit one entry of `models` on every fold, and then on all training rows."""
 
 from homeworth.models.registry import ModelEntry
-from homeworth.models.training import train
-from homeworth.models.workers import open_workers
 from homeworth.params.file import Params
 from homeworth.params.sections import Train
-from homeworth.sampling.folds import Fold
-from homeworth.sampling.prepared import read_prepared
-from homeworth.sampling.storage import read_splits
+from homeworth.sales.folds import Fold
+from homeworth.sales.prepared import read_prepared
+from homeworth.sales.storage import read_splits
+from homeworth.training.train import train
+from homeworth.training.workers import open_workers
 from stages.common import paths
 from stages.common.folds import prepared_folds
 from stages.common.running import run_stage

@@ -6,23 +6,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.eligibility import find_sales
+from homeworth.checks.ingest import Ingested, ingest, type_and_split
 from homeworth.files import read_json
-from homeworth.ingestion.eligibility import find_sales
-from homeworth.ingestion.ingest import Ingested, ingest, type_and_split
-from homeworth.ingestion.parcels import join_parcels
-from homeworth.ingestion.sources import Sources, read_parcel_files
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Report
-from homeworth.reading.inference import infer_schema
-from homeworth.reading.roles import Roles
-from homeworth.reading.table import Table
-from homeworth.report.outputs import write_metrics, write_series
-from homeworth.report.pictures import write_pictures
-from homeworth.report.study_page import study_page
-from homeworth.sampling.folds import Sales
-from homeworth.sampling.identity import decide_identity, number_homes
+from homeworth.pricing.known_sales import KnownSales
+from homeworth.reports.outputs import write_metrics, write_series
+from homeworth.reports.pictures import write_pictures
+from homeworth.reports.study_page import study_page
+from homeworth.sales.folds import Sales
+from homeworth.sales.identity import decide_identity, number_homes
+from homeworth.sales.inference import infer_schema
+from homeworth.sales.parcels import join_parcels
+from homeworth.sales.roles import Roles
+from homeworth.sales.sources import Sources, read_parcel_files
 from homeworth.study import Study, run_study
-from homeworth.valuation.sales import KnownSales
+from homeworth.tables.table import Table
 
 ROOT = Path(__file__).parent.parent
 QUICK_MODELS = {

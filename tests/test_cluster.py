@@ -8,7 +8,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 from homeworth import HomeworthError
-from homeworth.models import workers
+from homeworth.training import workers
 from tests.studies import study_of
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -66,7 +66,7 @@ def make_strangers(cluster):
 
 def test_a_late_worker_is_checked_and_a_run_with_none_left_stops(cluster, monkeypatch):
     monkeypatch.setenv(workers.ADDRESS_VARIABLE, cluster.scheduler_address)
-    monkeypatch.setattr("homeworth.models.cluster.LOST_SECONDS", 1)
+    monkeypatch.setattr("homeworth.training.cluster.LOST_SECONDS", 1)
     with workers.open_workers() as opened:
         assert list(opened.run(pow, [(7,)], 1)) == [7]
         cluster.scale(0)
@@ -88,7 +88,7 @@ def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
 
 
 def test_a_scheduler_that_does_not_answer_gets_a_clear_error(monkeypatch):
-    monkeypatch.setattr("homeworth.models.cluster.PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("homeworth.training.cluster.PATIENCE_SECONDS", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         monkeypatch.setenv(workers.ADDRESS_VARIABLE, f"tcp://127.0.0.1:{silent.getsockname()[1]}")

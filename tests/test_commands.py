@@ -9,8 +9,8 @@ from python_calamine import CalamineWorkbook
 
 from homeworth.cli.main import main
 from homeworth.params.sections import Spelling
-from homeworth.reading.table import Table
-from homeworth.writing.tables import WRITERS
+from homeworth.tables.table import Table
+from homeworth.tables.writing import WRITERS
 from tests.projects import Project
 from tests.studies import ROOT
 from tests.test_reading import numbers

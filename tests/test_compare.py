@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks.market import made_up_market
 from homeworth.errors import HomeworthError
-from homeworth.experiments import wording
-from homeworth.experiments.comparison import Pair, Ranking
-from homeworth.experiments.runs import Run
+from homeworth.evaluation import comparison_text as wording
+from homeworth.evaluation.comparison import Pair, Ranking
+from homeworth.evaluation.runs import Run
 from tests.studies import study_of
 
 FOREST = {"kind": "random_forest", "n_estimators": 10, "min_samples_leaf": 5}

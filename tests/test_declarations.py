@@ -57,7 +57,7 @@ def test_a_missing_declaration_is_noticed(traces):
     expected = {
         "params seed",
         "reads data/imputed/final.parquet",
-        "reads homeworth/features/market.py",
+        "reads homeworth/preparation/features/market.py",
     }
     assert expected <= untruths("features", stage, traces["features"])
 

@@ -7,8 +7,8 @@ from sklearn.linear_model import Ridge
 
 import homeworth
 from benchmarks.town import PHRASE_EFFECTS, made_up_town
-from homeworth.features import descriptions
-from homeworth.features.phrases import Phrases
+from homeworth.preparation.features import descriptions
+from homeworth.preparation.features.phrases import Phrases
 from tests.studies import study_of
 
 COLUMNS = {"id": ["parcel"], "date": "sale_date", "text": ["remarks"], "exclude": ["address"]}

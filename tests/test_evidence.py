@@ -6,10 +6,10 @@ import pytest
 
 import homeworth
 from benchmarks.town import made_up_town
-from homeworth.ingestion.sources import Sources
 from homeworth.planning.planner import make_plan
-from homeworth.reading.ordering import Ordering
-from homeworth.reading.table import Table
+from homeworth.sales.ordering import Ordering
+from homeworth.sales.sources import Sources
+from homeworth.tables.table import Table
 from tests.studies import study_of
 
 COLUMNS = {"id": ["parcel"], "date": "sale_date", "areas": ["district"], "address": ["address"]}

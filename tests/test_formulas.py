@@ -7,10 +7,10 @@ from ruamel.yaml import YAML
 
 import homeworth
 from homeworth import HomeworthError
-from homeworth.features.arithmetic import calendar_years, work_out
 from homeworth.params.expressions import parse
 from homeworth.params.file import Params
-from homeworth.reading.dates import as_days
+from homeworth.preparation.features.arithmetic import calendar_years, work_out
+from homeworth.tables.dates import as_days
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import ROOT, study_of
 

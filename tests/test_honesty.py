@@ -16,16 +16,16 @@ from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.market import made_up_market
 from benchmarks.town import made_up_descriptions, made_up_town
-from homeworth.features import descriptions
-from homeworth.features.earlier_sales import EarlierSales
-from homeworth.features.nearby import TrainingMap, query
-from homeworth.features.pipeline import STEPS
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode
-from homeworth.prepare import preparation
-from homeworth.prepare.impute import Imputer
-from homeworth.prepare.scale import Scaler
-from homeworth.sampling.folds import FoldPlan
+from homeworth.preparation import preparation
+from homeworth.preparation.features import descriptions
+from homeworth.preparation.features.earlier_sales import EarlierSales
+from homeworth.preparation.features.nearby import TrainingMap, query
+from homeworth.preparation.features.pipeline import STEPS
+from homeworth.preparation.impute import Imputer
+from homeworth.preparation.scale import Scaler
+from homeworth.sales.folds import FoldPlan
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, Run, study_of
 

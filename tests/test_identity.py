@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from homeworth import HomeworthError
-from homeworth.sampling.ids import NO_MATCH, IdKeys
+from homeworth.sales.ids import NO_MATCH, IdKeys
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import study_of
 

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from homeworth.ingestion.sources import Sources
 from homeworth.params.file import Params
 from homeworth.planning.planner import make_plan
-from homeworth.reading.table import Table
+from homeworth.sales.sources import Sources
+from homeworth.tables.table import Table
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, study_of
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from homeworth import HomeworthError
-from homeworth.ingestion.leaks import scan_for_leaks
-from homeworth.ingestion.suspects import Suspects
-from homeworth.reading.table import Table
+from homeworth.checks.leaks import scan_for_leaks
+from homeworth.checks.suspects import Suspects
+from homeworth.tables.table import Table
 from tests.studies import ingested, study_of
 
 

@@ -8,8 +8,8 @@ import homeworth
 from benchmarks.market import FIRST_DAY
 from benchmarks.town import YEARLY_GROWTH, made_up_town
 from homeworth.errors import HomeworthError
-from homeworth.features.backtests import USUAL_CARRY, Backtests
-from homeworth.features.price_level import PriceLevel
+from homeworth.preparation.features.backtests import USUAL_CARRY, Backtests
+from homeworth.preparation.features.price_level import PriceLevel
 
 COLUMNS = {"date": "sale_date", "areas": ["district"], "id": ["parcel"], "text": []}
 

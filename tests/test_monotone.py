@@ -7,8 +7,8 @@ import pytest
 import homeworth
 from benchmarks.market import AREA_ELASTICITY, made_up_market
 from homeworth.errors import HomeworthError
-from homeworth.scoring.ratio_study import ratio_statistics
-from homeworth.valuation.effects import against_the_trends
+from homeworth.numerics.ratio_statistics import ratio_statistics
+from homeworth.pricing.effects import against_the_trends
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, study_of
 

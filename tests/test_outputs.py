@@ -3,7 +3,7 @@ import pytest
 
 from homeworth.params.file import Params
 from homeworth.params.sections import Features
-from homeworth.report.exploration import explore
+from homeworth.reports.exploration import explore
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import ROOT, Outputs, ingested, study_of
 

@@ -9,11 +9,11 @@ import pytest
 
 import homeworth
 from homeworth import HomeworthError
-from homeworth.models.training import TrainingResult
 from homeworth.params.file import Params
 from homeworth.project.checking import check_project
 from homeworth.project.upgrading import upgrade
-from homeworth.report.outputs import leaderboard_text
+from homeworth.reports.outputs import leaderboard_text
+from homeworth.training.train import TrainingResult
 from stages import train
 from tests.conftest import MARKET_COLUMNS
 from tests.projects import run_stages

@@ -6,12 +6,12 @@ import pyogrio
 import pytest
 
 from benchmarks.county import AS_OF, made_up_county
+from homeworth.checks.ingest import ingest
 from homeworth.errors import HomeworthError
-from homeworth.ingestion.ingest import ingest
-from homeworth.ingestion.sources import Sources
 from homeworth.params.sections import Spelling
 from homeworth.planning.planner import make_plan
-from homeworth.reading.table import Table, files_at
+from homeworth.sales.sources import Sources
+from homeworth.tables.table import Table, files_at
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, RobustScaler, S
 
 from benchmarks.market import YEARLY_GROWTH
 from homeworth.params.sections import Encode, Features, Impute
-from homeworth.prepare import preparation
-from homeworth.sampling.folds import Fold
+from homeworth.preparation import preparation
+from homeworth.sales.folds import Fold
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import rows_of
 

@@ -8,7 +8,7 @@ import homeworth
 from benchmarks.county import made_up_county
 from homeworth.cli.main import main
 from homeworth.errors import HomeworthError
-from homeworth.scoring.chasing import find_spike
+from homeworth.evaluation.chasing import find_spike
 
 # The worked example of tests/test_scoring.py.
 PRICES = [100, 150, 180, 220, 260, 310, 400, 520, 700, 1000]

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from homeworth import HomeworthError, limits
 from homeworth.params.sections import Spelling
-from homeworth.reading.dates import day_text
-from homeworth.reading.inference import infer_column, number_column
-from homeworth.reading.table import Table
+from homeworth.sales.inference import infer_column, number_column
+from homeworth.tables.dates import day_text
+from homeworth.tables.table import Table
 from tests.studies import ROOT, typed
 
 CLEAN = "town,area,price\nŁódź,76.4,310000\nKraków,1200.5,4500000\nPoznań,55,289000\n"

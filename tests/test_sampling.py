@@ -4,7 +4,7 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 from homeworth import HomeworthError
-from homeworth.sampling.assignment import TEST
+from homeworth.sales.assignment import TEST
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import ROOT, ingested, study_of
 

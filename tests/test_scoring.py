@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from homeworth.scoring.metrics import all_metrics, error, influences, interval_score, margin
-from homeworth.scoring.ratio_study import ratio_statistics, study_by_group, with_intervals
+from homeworth.numerics.metrics import all_metrics, error, influences, interval_score, margin
+from homeworth.numerics.ratio_statistics import ratio_statistics, study_by_group, with_intervals
 
 PRICES = np.array([100.0, 150, 180, 220, 260, 310, 400, 520, 700, 1000])
 ESTIMATES = np.array([118.0, 160, 171, 230, 249, 322, 380, 515, 630, 870])

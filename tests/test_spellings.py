@@ -15,13 +15,13 @@ import pytest
 import xlsxwriter
 
 from homeworth import HomeworthError, limits
-from homeworth.ingestion.prices import read_prices
 from homeworth.params.sections import Spelling
-from homeworth.reading.dates import day_text
-from homeworth.reading.inference import infer_column
-from homeworth.reading.points import read_points
-from homeworth.reading.schema import id_texts
-from homeworth.reading.table import Table
+from homeworth.sales.inference import infer_column
+from homeworth.sales.prices import read_prices
+from homeworth.sales.schema import id_texts
+from homeworth.tables.dates import day_text
+from homeworth.tables.points import read_points
+from homeworth.tables.table import Table
 from tests.test_reading import CLEAN, column, numbers, read, workbook
 
 DAYS = pd.Series(pd.date_range("2021-01-03", "2023-12-20", periods=60).normalize())

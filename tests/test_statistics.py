@@ -5,12 +5,12 @@ import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
-from homeworth.features.cross_fitting import CategoryMeans
-from homeworth.features.kriging import Kriging
-from homeworth.features.price_level import PriceLevel
 from homeworth.numerics.regression import PENALTIES, NormalEquations
-from homeworth.sampling.assignment import connected_groups
-from homeworth.sampling.rows import NO_INNER_FOLD
+from homeworth.preparation.features.cross_fitting import CategoryMeans
+from homeworth.preparation.features.kriging import Kriging
+from homeworth.preparation.features.price_level import PriceLevel
+from homeworth.sales.assignment import connected_groups
+from homeworth.sales.rows import NO_INNER_FOLD
 
 
 def test_category_means_shrink_as_by_hand():

@@ -9,7 +9,7 @@ import pytest
 import homeworth
 from benchmarks import market as truth
 from homeworth import HomeworthError
-from homeworth.scoring.metrics import interval_score
+from homeworth.numerics.metrics import interval_score
 from tests.studies import study_of
 
 pytestmark = pytest.mark.xdist_group("market")

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from homeworth.evaluation.breakdown import SMALL_GROUPS
-from homeworth.features.cross_fitting import InnerFolds
 from homeworth.params.sections import Encode
-from homeworth.prepare.encode import Encoder
+from homeworth.preparation.encode import Encoder
+from homeworth.preparation.features.cross_fitting import InnerFolds
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import rows_of, study_of
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from homeworth.console import log
 from homeworth.errors import HomeworthError
-from homeworth.experiments import wording
-from homeworth.experiments.comparison import Pair, Ranking
-from homeworth.experiments.history import WORKSPACE, History, NoRun
+from homeworth.evaluation import comparison_text as wording
+from homeworth.evaluation.comparison import Pair, Ranking
+from homeworth.evaluation.history import WORKSPACE, History, NoRun
 
 
 def run(options: Namespace) -> None:

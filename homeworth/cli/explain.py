@@ -11,13 +11,13 @@ from homeworth.cli.options import report_settings, spelling_of
 from homeworth.console import log, progress
 from homeworth.errors import HomeworthError
 from homeworth.files import write_text
-from homeworth.reading.schema import Typed
-from homeworth.reading.text import unused_name
-from homeworth.report.valuation_page import Subject, valuation_page
-from homeworth.sampling.ids import IdKeys
-from homeworth.valuation.model import Model
-from homeworth.valuation.pricing import read_homes
-from homeworth.writing.tables import check_output
+from homeworth.pricing.files import read_homes
+from homeworth.pricing.model import Model
+from homeworth.reports.valuation_page import Subject, valuation_page
+from homeworth.sales.ids import IdKeys
+from homeworth.sales.schema import Typed
+from homeworth.tables.text import unused_name
+from homeworth.tables.writing import check_output
 
 # Where the stages keep them.
 ROLL, ACCOUNT = Path("data/roll.zip"), Path("data/account.zip")
@@ -60,7 +60,7 @@ def _of_a_file(model: Model, options: Namespace) -> Iterator[Subject]:
 
 
 def _of_the_roll(model: Model, options: Namespace) -> Iterator[Subject]:
-    from homeworth.ingestion.account import Account
+    from homeworth.checks.account import Account
     from homeworth.reassessment.roll import Roll, model_name
 
     if not ROLL.exists():

@@ -49,9 +49,9 @@ def _from_example(options: Namespace) -> None:
 
 
 def _from_data(options: Namespace) -> None:
-    from homeworth.ingestion.sources import Sources, read_parcel_files
     from homeworth.planning.planner import make_plan
-    from homeworth.reading.table import Table, files_at
+    from homeworth.sales.sources import Sources, read_parcel_files
+    from homeworth.tables.table import Table, files_at
 
     if options.target is None:
         raise HomeworthError("--data needs --target, the column that holds the price.")
@@ -84,7 +84,7 @@ def _from_data(options: Namespace) -> None:
 
 
 def _add_reassessment(given: dict[str, Any], options: Namespace) -> None:
-    from homeworth.reading.dates import day_text, read_day
+    from homeworth.tables.dates import day_text, read_day
 
     if not options.parcels:
         if options.as_of or options.prior:

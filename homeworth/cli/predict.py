@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from homeworth.cli.options import spelling_of
-from homeworth.valuation.model import Model
-from homeworth.valuation.pricing import price_file
-from homeworth.writing.tables import WRITERS, check_output
+from homeworth.pricing.files import price_file
+from homeworth.pricing.model import Model
+from homeworth.tables.writing import WRITERS, check_output
 
 
 def run(options: Namespace) -> None:

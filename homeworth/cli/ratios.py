@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
-from homeworth.auditing import Request, audit
 from homeworth.cli.options import report_settings, spelling_of
 from homeworth.console import log
-from homeworth.evaluation.ratios import with_price_tenths
+from homeworth.evaluation.audit import Request, audit
+from homeworth.evaluation.ratio_study import with_price_tenths
 from homeworth.files import write_text
 from homeworth.params.sections import Seed
-from homeworth.reading.table import Table
-from homeworth.reading.text import match_name
-from homeworth.writing.tables import check_output, write_figures
+from homeworth.tables.table import Table
+from homeworth.tables.text import match_name
+from homeworth.tables.writing import check_output, write_figures
 
 
 def run(options: Namespace) -> None:
@@ -31,7 +31,7 @@ def run(options: Namespace) -> None:
     found = audit(values, sales, request)
     study = with_price_tenths(found.prices, found.values, found.groupings, Seed().seed)
     if options.output.suffix.lower() == ".html":
-        from homeworth.report.ratios_page import ratios_page
+        from homeworth.reports.ratios_page import ratios_page
 
         write_text(options.output, ratios_page(found, study, report_settings()))
     else:

@@ -1,1 +1,1 @@
-"""Scoring a study on its test sales, overall and by group."""
+"""Scoring a study, comparing runs, and ratio studies."""

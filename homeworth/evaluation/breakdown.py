@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from homeworth.ingestion.account import Account
+from homeworth.checks.account import Account
+from homeworth.numerics.metrics import interval_score
+from homeworth.numerics.ratio_statistics import MIN_GROUP_SALES
 from homeworth.params.sections import Report
-from homeworth.reading.schema import Schema
-from homeworth.reading.text import find_column, read_categories
-from homeworth.sampling.assignment import map_blocks
-from homeworth.sampling.folds import Sales
-from homeworth.sampling.strata import cut_strata
-from homeworth.scoring.metrics import interval_score
-from homeworth.scoring.ratio_study import MIN_GROUP_SALES
+from homeworth.sales.assignment import map_blocks
+from homeworth.sales.folds import Sales
+from homeworth.sales.schema import Schema
+from homeworth.sales.strata import cut_strata
+from homeworth.tables.text import find_column, read_categories
 
 # As many rows as a table on a page can hold.
 MAX_GROUPS = 40

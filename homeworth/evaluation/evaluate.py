@@ -5,26 +5,26 @@ from collections.abc import Sequence
 import pandas as pd
 
 from homeworth.archive import Stored
-from homeworth.evaluation.baseline import local_medians
+from homeworth.checks.ingest import Ingested
 from homeworth.evaluation.breakdown import (
     coverage_table,
     default_areas,
     named_groups,
     ranked_groups,
 )
-from homeworth.evaluation.ratios import with_price_tenths
+from homeworth.evaluation.local_median import local_medians
+from homeworth.evaluation.ratio_study import with_price_tenths
 from homeworth.evaluation.review import review
 from homeworth.evaluation.verdict import failures, outside_the_standard
 from homeworth.frames import Frame
-from homeworth.ingestion.ingest import Ingested
-from homeworth.models.training import TrainingResult
 from homeworth.params.sections import BLEND, Metric, Report
-from homeworth.reading.schema import Typed
-from homeworth.sampling.folds import FINAL
-from homeworth.scoring.leaderboard import Scored, leaderboard
-from homeworth.valuation.model import Model
-from homeworth.valuation.refit import screened_sales
-from homeworth.valuation.selection import Selection
+from homeworth.pricing.model import Model
+from homeworth.sales.folds import FINAL
+from homeworth.sales.schema import Typed
+from homeworth.training.leaderboard import Scored, leaderboard
+from homeworth.training.refit import screened_sales
+from homeworth.training.selection import Selection
+from homeworth.training.train import TrainingResult
 
 ESTIMATE_FIFTH = "fifth of the estimate"
 

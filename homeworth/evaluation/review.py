@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from homeworth.features.screen import Screened
-from homeworth.ingestion.eligibility import REVIEW_COLUMNS
-from homeworth.ingestion.ingest import Ingested
-from homeworth.reading.text import unused_name
+from homeworth.checks.eligibility import REVIEW_COLUMNS
+from homeworth.checks.ingest import Ingested
+from homeworth.preparation.features.screen import Screened
+from homeworth.tables.text import unused_name
 
 SCREENED = "far_from_its_estimate"
 

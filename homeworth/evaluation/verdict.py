@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import bdtr
 
 from homeworth.evaluation.breakdown import SMALL_GROUPS
-from homeworth.scoring.ratio_study import IAAO_RANGES
+from homeworth.numerics.ratio_statistics import IAAO_RANGES
 
 # A model earns its keep if it removes this share of the simple rule's error.
 MIN_GAIN = 0.05

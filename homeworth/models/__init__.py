@@ -1,1 +1,1 @@
-"""The model kinds, their training over the folds, and the blend."""
+"""The model kinds, their settings, and their blend."""

@@ -8,9 +8,9 @@ import pandas as pd
 from pydantic import model_validator
 
 from homeworth.archive import Stored, require
+from homeworth.numerics.metrics import FLOOR_SHARE
 from homeworth.numerics.regression import robust_weights
 from homeworth.params.sections import Metric
-from homeworth.scoring.metrics import FLOOR_SHARE
 
 # The pull towards equal weights, in rows' worth of evidence: it matters only on small tables.
 SHRINKAGE_ROWS = 50

@@ -16,7 +16,7 @@ from homeworth.models.registry import estimator_type
 from homeworth.models.target import TargetTransformer
 from homeworth.numerics.blocks import spread_sample
 from homeworth.params.sections import Train
-from homeworth.sampling.rows import Rows, Tag
+from homeworth.sales.rows import Rows, Tag
 
 _FOR_ALL: list[Tag] = ["number", "nullable", "place", "date", "flag", "one_hot", "code", "target"]
 VIEWS: dict[View, list[Tag]] = {

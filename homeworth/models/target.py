@@ -7,7 +7,7 @@ import numpy as np
 from homeworth.archive import Stored
 from homeworth.numerics.scaling import unit_free
 from homeworth.params.sections import Metric, TargetScale
-from homeworth.sampling.rows import Metadata
+from homeworth.sales.rows import Metadata
 
 # How far outside the prices seen a log model may go (a factor of 1,100), so that exp() is finite.
 _LOG_MARGIN = 7.0

@@ -1,1 +1,1 @@
-"""Array arithmetic that both preparation and models use."""
+"""Arithmetic on arrays: regression, scaling, metrics and ratio statistics."""

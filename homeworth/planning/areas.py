@@ -9,9 +9,9 @@ import pandas as pd
 from homeworth.models.linear import fit_ridge
 from homeworth.numerics.blocks import spread_sample
 from homeworth.numerics.scaling import SoftClipScaler
-from homeworth.reading import vocabulary as words
-from homeworth.reading.text import hints_at, name_key
-from homeworth.sampling.folds import Sales
+from homeworth.sales.folds import Sales
+from homeworth.tables import vocabulary as words
+from homeworth.tables.text import hints_at, name_key
 
 SAMPLE_ROWS = 20_000
 # More areas than this repeat one another.

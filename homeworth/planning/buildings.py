@@ -3,9 +3,9 @@
 import numpy as np
 
 from homeworth.planning.profile import Profile
-from homeworth.reading import vocabulary as words
-from homeworth.reading.roles import Roles
-from homeworth.reading.schema import Schema
+from homeworth.sales.roles import Roles
+from homeworth.sales.schema import Schema
+from homeworth.tables import vocabulary as words
 
 # More values than this are too fine to ask of a comparable sale.
 MAX_KINDS = 60

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.leaks import scan_for_leaks
+from homeworth.checks.suspects import Suspects
 from homeworth.errors import HomeworthError
-from homeworth.ingestion.leaks import scan_for_leaks
-from homeworth.ingestion.suspects import Suspects
 from homeworth.planning.plan import Plan
-from homeworth.reading import vocabulary
-from homeworth.reading.text import hints_at
-from homeworth.sampling.folds import Sales
+from homeworth.sales.folds import Sales
+from homeworth.tables import vocabulary
+from homeworth.tables.text import hints_at
 
 
 def exclude_columns(plan: Plan, train: Sales) -> None:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from homeworth.planning.profile import Profile
-from homeworth.reading import vocabulary as words
-from homeworth.reading.header import was_unnamed
-from homeworth.reading.inference import counts_rows
-from homeworth.sampling.identity import repeats_of
+from homeworth.sales.identity import repeats_of
+from homeworth.sales.inference import counts_rows
+from homeworth.tables import vocabulary as words
+from homeworth.tables.header import was_unnamed
 
 # An id differs in at least this share of the rows, even where homes sell several times.
 MIN_DISTINCT = 0.25

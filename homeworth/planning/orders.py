@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from homeworth.features.nearby import N_SURROUNDING, point_tree, query
 from homeworth.numerics.regression import NormalEquations
 from homeworth.planning.areas import Categorising
-from homeworth.sampling.rows import Space
+from homeworth.preparation.features.nearby import N_SURROUNDING, point_tree, query
+from homeworth.sales.rows import Space
 
 # The share of the remaining variance that an order must explain. More is asked of ids beside
 # coordinates, since a file to price would then need its ids.

@@ -5,9 +5,9 @@ import unicodedata
 import pandas as pd
 
 from homeworth.planning.profile import Profile
-from homeworth.reading.roles import Roles
-from homeworth.reading.text import cell_text, tidy
-from homeworth.sampling.folds import Sales
+from homeworth.sales.folds import Sales
+from homeworth.sales.roles import Roles
+from homeworth.tables.text import cell_text, tidy
 
 _KINDS = {"number": "number", "yes_no": "yes or no", "category": "category", "date": "other date"}
 _WIDTH = 32

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from homeworth.ingestion.parcels import join_parcels
-from homeworth.ingestion.sources import Sources
 from homeworth.params.file import Params
 from homeworth.params.sections import Data
 from homeworth.params.writing import Draft
-from homeworth.reading.roles import Roles
-from homeworth.reading.table import Table
-from homeworth.reading.text import match_name
+from homeworth.sales.parcels import join_parcels
+from homeworth.sales.roles import Roles
+from homeworth.sales.sources import Sources
+from homeworth.tables.table import Table
+from homeworth.tables.text import match_name
 
 
 class Plan:

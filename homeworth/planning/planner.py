@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.eligibility import Eligible, find_sales
+from homeworth.checks.ingest import Ingested, type_and_split
+from homeworth.checks.repeats import rare_coincidences
 from homeworth.errors import listed
-from homeworth.ingestion.eligibility import Eligible, find_sales
-from homeworth.ingestion.ingest import Ingested, type_and_split
-from homeworth.ingestion.prices import read_prices
-from homeworth.ingestion.repeats import rare_coincidences
-from homeworth.ingestion.sources import Sources
 from homeworth.params.sections import Roll, Split, Train
 from homeworth.params.writing import inline
 from homeworth.planning import reassessment
@@ -27,12 +25,14 @@ from homeworth.planning.prior import set_values_aside
 from homeworth.planning.profile import Profile, profile_columns
 from homeworth.planning.sale_date import find_sale_date
 from homeworth.planning.validity import invalid_sale_marks
-from homeworth.reading.dates import day_text
-from homeworth.reading.delimited import UNICODE
-from homeworth.reading.inference import number_column
-from homeworth.reading.table import Table
-from homeworth.sampling.assignment import TooFewRows
-from homeworth.sampling.folds import Sales
+from homeworth.sales.assignment import TooFewRows
+from homeworth.sales.folds import Sales
+from homeworth.sales.inference import number_column
+from homeworth.sales.prices import read_prices
+from homeworth.sales.sources import Sources
+from homeworth.tables.dates import day_text
+from homeworth.tables.delimited import UNICODE
+from homeworth.tables.table import Table
 
 YEAR_DAYS = 365
 # More ratios than this lowered no table's cross-validated error.

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from homeworth.planning.plan import Plan
-from homeworth.reading import vocabulary as words
-from homeworth.reading.dates import DAYS_PER_YEAR, as_days
-from homeworth.reading.inference import number_column
-from homeworth.reading.text import name_key
-from homeworth.sampling.folds import Sales
+from homeworth.sales.folds import Sales
+from homeworth.sales.inference import number_column
+from homeworth.tables import vocabulary as words
+from homeworth.tables.dates import DAYS_PER_YEAR, as_days
+from homeworth.tables.text import name_key
 
 # A column that equals the sale's price or date this often is the parcel's last sale.
 MIN_ECHOES = 0.1

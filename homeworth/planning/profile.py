@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from homeworth.numerics.blocks import spread_sample
-from homeworth.reading.inference import SAMPLE_ROWS, infer_column
-from homeworth.reading.numbers import scan_numbers
-from homeworth.reading.schema import Column
-from homeworth.reading.table import Table
-from homeworth.reading.text import MISSING_WORDS, distinct_cells, hints_at, name_key
+from homeworth.sales.inference import SAMPLE_ROWS, infer_column
+from homeworth.sales.schema import Column
+from homeworth.tables.numbers import scan_numbers
+from homeworth.tables.table import Table
+from homeworth.tables.text import MISSING_WORDS, distinct_cells, hints_at, name_key
 
 # Copies are looked for among this many rows, which is plenty to draw a sample from.
 _SEARCHED_ROWS = 200_000

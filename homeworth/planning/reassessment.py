@@ -3,23 +3,23 @@
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.eligibility import Eligible
 from homeworth.errors import HomeworthError
-from homeworth.ingestion.eligibility import Eligible
-from homeworth.ingestion.parcels import MIN_MATCHED, best_match
 from homeworth.params.writing import inline
 from homeworth.planning.areas import Categorising
 from homeworth.planning.buildings import find_floor_area, find_lot_area, find_year_built
 from homeworth.planning.keys import has_the_form_of_an_id
 from homeworth.planning.plan import Plan
 from homeworth.planning.profile import Profile, profile_columns
-from homeworth.reading import vocabulary as words
-from homeworth.reading.dates import DAYS_PER_YEAR, day_text
-from homeworth.reading.inference import counts_rows
-from homeworth.reading.schema import id_texts
-from homeworth.reading.table import Table
-from homeworth.reading.text import match_name, read_categories
-from homeworth.sampling.folds import Sales
-from homeworth.sampling.ids import IdKeys
+from homeworth.sales.folds import Sales
+from homeworth.sales.ids import IdKeys
+from homeworth.sales.inference import counts_rows
+from homeworth.sales.parcels import MIN_MATCHED, best_match
+from homeworth.sales.schema import id_texts
+from homeworth.tables import vocabulary as words
+from homeworth.tables.dates import DAYS_PER_YEAR, day_text
+from homeworth.tables.table import Table
+from homeworth.tables.text import match_name, read_categories
 
 # The roll is judged on the last year's sales, but on no fewer than this, and on a fifth at most.
 MIN_TEST_SALES, MAX_TEST_SHARE = 300, 0.2

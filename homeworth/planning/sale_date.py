@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from homeworth.planning.profile import Profile
-from homeworth.reading import vocabulary as words
-from homeworth.reading.dates import DAYS_PER_YEAR, as_years, join_date_parts, scan_dates
-from homeworth.reading.inference import holds_dates
-from homeworth.reading.text import hints_at, words_of
+from homeworth.sales.inference import holds_dates
+from homeworth.tables import vocabulary as words
+from homeworth.tables.dates import DAYS_PER_YEAR, as_years, join_date_parts, scan_dates
+from homeworth.tables.text import hints_at, words_of
 
 # Sales are recorded in these years, and no file of them spans a lifetime, as years built do.
 YEARS = (1950, 2060)

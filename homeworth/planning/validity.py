@@ -1,8 +1,8 @@
 """Columns that mark the sales which were not at arm's length."""
 
 from homeworth.planning.profile import Profile
-from homeworth.reading import vocabulary as words
-from homeworth.reading.text import category_key, hints_at, read_categories
+from homeworth.tables import vocabulary as words
+from homeworth.tables.text import category_key, hints_at, read_categories
 
 
 def invalid_sale_marks(columns: list[Profile]) -> dict[str, list[str]]:

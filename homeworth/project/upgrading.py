@@ -83,9 +83,9 @@ def _upgraded_params(project: Path) -> str:
 
 def _areas(project: Path, params: Params) -> list[str]:
     """Earlier versions took any category with many values for an area. Now they are named."""
-    from homeworth.ingestion.sources import Sources
     from homeworth.planning.planner import make_plan
-    from homeworth.reading.table import Table
+    from homeworth.sales.sources import Sources
+    from homeworth.tables.table import Table
 
     data = params.section(Data)
     if not (project / data.path).exists():

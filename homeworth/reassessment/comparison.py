@@ -6,19 +6,19 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.account import Account
 from homeworth.evaluation.breakdown import named_groups
+from homeworth.evaluation.chasing import Spike, find_spike
 from homeworth.evaluation.evaluate import Evaluation
-from homeworth.ingestion.account import Account
+from homeworth.numerics.ratio_statistics import IAAO_RANGES, study_by_group
 from homeworth.params.sections import Data, Report
-from homeworth.reading.dates import DAYS_PER_YEAR, as_days, read_day
-from homeworth.reading.text import match_name
+from homeworth.pricing.model import Model
 from homeworth.reassessment.roll import Roll
-from homeworth.sampling.folds import Splits
-from homeworth.sampling.ids import IdKeys
-from homeworth.sampling.strata import cut_strata
-from homeworth.scoring.chasing import Spike, find_spike
-from homeworth.scoring.ratio_study import IAAO_RANGES, study_by_group
-from homeworth.valuation.model import Model
+from homeworth.sales.folds import Splits
+from homeworth.sales.ids import IdKeys
+from homeworth.sales.strata import cut_strata
+from homeworth.tables.dates import DAYS_PER_YEAR, as_days, read_day
+from homeworth.tables.text import match_name
 
 NEW, PRIOR = "new", "prior"
 # The standard allows sales of up to five years, if their prices are adjusted for time.

@@ -6,22 +6,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.account import Account
 from homeworth.evaluation.breakdown import default_areas, named_groups
+from homeworth.evaluation.chasing import MIN_SALES
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.evaluation.verdict import TITLES
-from homeworth.ingestion.account import Account
+from homeworth.numerics.ratio_statistics import IAAO_RANGES
 from homeworth.params import sections
 from homeworth.params.file import Params
-from homeworth.reading.dates import as_days, day_text, read_day
-from homeworth.reading.text import match_name
+from homeworth.pricing.model import Model
 from homeworth.reassessment.comparison import NEW, PRIOR, Chasing, Comparison, time_factors
 from homeworth.reassessment.roll import Roll
 from homeworth.reassessment.status import NOT_VALUED, OK, REVIEW
-from homeworth.sampling.folds import Splits
-from homeworth.scoring.chasing import MIN_SALES
-from homeworth.scoring.ratio_study import IAAO_RANGES
-from homeworth.valuation.model import Model
-from homeworth.writing.figures import rounded
+from homeworth.sales.folds import Splits
+from homeworth.tables.dates import as_days, day_text, read_day
+from homeworth.tables.figures import rounded
+from homeworth.tables.text import match_name
 
 # Values this far above the prices of a rising market were set after those sales.
 LATER_LEVEL = 1.05

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from homeworth.archive import Stored
+from homeworth.checks.account import Account
 from homeworth.frames import Frame
-from homeworth.ingestion.account import Account
-from homeworth.ingestion.parcels import Parcels
 from homeworth.params import sections
-from homeworth.reading.dates import day_text
-from homeworth.reading.inference import number_column
-from homeworth.reading.schema import id_texts
-from homeworth.reading.text import unused_name
+from homeworth.pricing.model import Model
 from homeworth.reassessment.status import NOT_VALUED, Objections
-from homeworth.valuation.model import Model
+from homeworth.sales.inference import number_column
+from homeworth.sales.parcels import Parcels
+from homeworth.sales.schema import id_texts
+from homeworth.tables.dates import day_text
+from homeworth.tables.text import unused_name
 
 FIGURES = ("value", "low", "high", "status", "prior", "change", "as_of", "model", "notes")
 

@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from homeworth.ingestion.account import Account
-from homeworth.ingestion.parcels import Parcels, built_after, lack_a_building
+from homeworth.checks.account import Account
 from homeworth.params.sections import Data
-from homeworth.reading.text import match_name, read_categories
-from homeworth.sampling.categories import UNKNOWN, Categories
-from homeworth.sampling.rows import Rows
-from homeworth.valuation.model import Model
+from homeworth.pricing.model import Model
+from homeworth.sales.categories import UNKNOWN, Categories
+from homeworth.sales.parcels import Parcels, built_after, lack_a_building
+from homeworth.sales.rows import Rows
+from homeworth.tables.text import match_name, read_categories
 
 OK, REVIEW, NOT_VALUED = "ok", "review", "not_valued"
 # With fewer sales of a kind, the model has mostly guessed at it.

@@ -1,16 +1,16 @@
 """Set the roll beside the values in force, for those who must sign it."""
 
+from homeworth.checks.account import Account
 from homeworth.console import log
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_json, write_text
-from homeworth.ingestion.account import Account
 from homeworth.params import sections
 from homeworth.params.file import Params
+from homeworth.pricing.model import Model
 from homeworth.reassessment.review import RollReview
 from homeworth.reassessment.roll import Roll
-from homeworth.report.roll_page import roll_page
-from homeworth.sampling.storage import read_splits
-from homeworth.valuation.model import Model
+from homeworth.reports.roll_page import roll_page
+from homeworth.sales.storage import read_splits
 from stages.common import paths
 from stages.common.running import run_stage
 

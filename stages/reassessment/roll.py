@@ -1,13 +1,13 @@
 """Value every parcel as of one day."""
 
-from homeworth.ingestion.account import Account
-from homeworth.ingestion.parcels import Parcels
-from homeworth.ingestion.sources import read_parcel_files
+from homeworth.checks.account import Account
 from homeworth.params import sections
 from homeworth.params.file import Params
+from homeworth.pricing.model import Model
 from homeworth.reassessment.roll import Roll
-from homeworth.valuation.model import Model
-from homeworth.writing.tables import write_table
+from homeworth.sales.parcels import Parcels
+from homeworth.sales.sources import read_parcel_files
+from homeworth.tables.writing import write_table
 from stages.common import paths
 from stages.common.running import run_stage
 

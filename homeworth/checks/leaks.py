@@ -1,0 +1,233 @@
+"""Finding the columns that give the price away, and blaming those that were made from it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from homeworth.archive import Stored
+from homeworth.checks.leak_models import Formula, best_formula, candidates, few_rates, is_banded
+from homeworth.checks.suspects import Suspects
+from homeworth.errors import HomeworthError
+from homeworth.tables.text import hints_at
+from homeworth.tables.vocabulary import ASKING
+
+# Median misses. Leaks are within about 1%. Of honest columns, an asking price misses by a few
+# percent, and an assessment or a size by 10% and more.
+LEAK_MISS = 0.02
+STRONG_MISS = 0.2
+EXACT_MISS = 1e-7
+# A column counts in a formula if the miss is this many times larger without it.
+ESSENTIAL = 2.0
+# Bands of a price per unit are looked for under this many of the strongest numbers.
+MAX_DIVISORS = 4
+# And bands within a group, under this many categories: those with the most values come last.
+MAX_GROUPINGS = 6
+# A column that follows the price more loosely cannot give it by itself.
+MIN_CORRELATION = 0.6
+
+
+class Finding(Stored):
+    column: str
+    formula: str
+    # None for bands, which hold the price exactly, but give no one figure for it.
+    miss: float | None
+    is_price: bool = False
+
+    def __str__(self) -> str:
+        return self.formula + ("" if self.miss is None else f", to within {self.miss:.1%}")
+
+
+@dataclass(frozen=True)
+class Scan:
+    leaks: list[Finding]
+    strong: list[Finding]
+
+
+def scan_for_leaks(suspects: Suspects, trusted: Collection[str] = ()) -> Scan:
+    """After each leak is taken out, what is left is searched again."""
+    correlations = _rank_correlations(suspects)
+    related = correlations.index[correlations > MIN_CORRELATION]
+    alone = {name: best_formula(suspects, (name,)) for name in related}
+    alone = dict(sorted(alone.items(), key=lambda item: item[1].miss))
+    asking = {name for name, formula in alone.items() if _is_asking_price(suspects, formula)}
+    exempt = {*trusted, *asking}
+    for name in [name for name in alone if alone[name].miss > LEAK_MISS and name not in exempt]:
+        alone[name] = min(alone[name], few_rates(suspects, name), key=lambda each: each.miss)
+    leaks = [
+        _finding(suspects, name, formula)
+        for name, formula in alone.items()
+        if formula.miss <= LEAK_MISS and not suspects.seems_size(name) and name not in exempt
+    ]
+    # A trusted column that gives the price by itself would hide every other.
+    hiding = [
+        name for name in {*trusted} - asking if name in alone and alone[name].miss <= LEAK_MISS
+    ]
+
+    def left() -> Suspects:
+        return suspects.without([*hiding, *(each.column for each in leaks)])
+
+    leaks += _bands(left(), "the price", suspects.prices, exempt)
+    while found := _combined_leaks(left(), exempt):
+        leaks += found
+    for name, groups in list(left().categories.items())[-MAX_GROUPINGS:]:
+        title = f'the price within each "{name}"'
+        if name in left().categories:
+            leaks += _bands(left().without([name]), title, suspects.prices, exempt, groups)
+    varied = [name for name, values in left().numbers.items() if len(np.unique(values)) > 20]
+    for name in [name for name in correlations.index if name in varied][:MAX_DIVISORS]:
+        values = suspects.numbers[name]
+        rates = suspects.prices / np.where(values > 0, values, np.nan)
+        leaks += _bands(left().without([name]), f'the price per "{name}"', rates, exempt)
+    blamed = {leak.column for leak in leaks}
+    strong = [
+        _finding(suspects, name, formula)
+        for name, formula in alone.items()
+        if formula.miss <= STRONG_MISS and name not in blamed
+    ]
+    return Scan(leaks, strong)
+
+
+def refuse_leaks(scan: Scan) -> None:
+    if scan.leaks:
+        causes = "; ".join(f'"{leak.column}" gives the price away: {leak}' for leak in scan.leaks)
+        raise HomeworthError(
+            f"{causes}. List it under data.exclude, "
+            "or under data.trust if it is known before the sale."
+        )
+
+
+def _finding(suspects: Suspects, name: str, formula: Formula, remark: str = "") -> Finding:
+    return Finding(
+        column=name,
+        formula=remark + formula.text,
+        miss=formula.miss,
+        is_price=suspects.seems_money(name),
+    )
+
+
+def _rank_correlations(suspects: Suspects) -> pd.Series:
+    """Each number's |Spearman correlation| with the price where it is filled, strongest first."""
+    prices = pd.Series(suspects.prices)
+
+    def correlation(values: np.ndarray) -> float:
+        known = np.nan_to_num(values) != 0
+        ranks = pd.Series(values)[known].rank(), prices[known].rank()
+        return abs(np.corrcoef(*ranks)[0, 1]) if min(each.nunique() for each in ranks) > 1 else 0
+
+    found = {name: correlation(values) for name, values in suspects.numbers.items()}
+    return pd.Series(found, dtype=float).sort_values(ascending=False, kind="stable")
+
+
+def _is_asking_price(suspects: Suspects, formula: Formula) -> bool:
+    """About the price, but with the scatter that bargaining leaves and arithmetic does not."""
+    (name,) = formula.columns
+    ratios = suspects.numbers[name] / suspects.prices
+    ratios = ratios[ratios > 0]
+    if not len(ratios) or not 0.85 < np.median(ratios) < 1.2 or formula.miss > STRONG_MISS:
+        return False
+    # Many homes sell for just what was asked, so it is the upper quartile that shows the scatter.
+    scatter = np.nanquantile(np.abs(formula.guesses / suspects.prices - 1), 0.75)
+    return bool(scatter > (0.005 if hints_at(name, ASKING) else LEAK_MISS))
+
+
+def _bands(
+    suspects: Suspects,
+    title: str,
+    amounts: np.ndarray,
+    exempt: set[str],
+    groups: np.ndarray | None = None,
+) -> list[Finding]:
+    """The categories, or numbers with few values, that are bands of these amounts."""
+    codes = {
+        name: pd.factorize(values, use_na_sentinel=False)[0]
+        for name, values in suspects.numbers.items()
+    }
+    return [
+        Finding(column=name, formula=f"its values are bands of {title}", miss=None)
+        for name, values in (codes | suspects.categories).items()
+        if name in suspects.columns.keys() - exempt
+        and not suspects.seems_size(name)
+        and is_banded(values, amounts, groups)
+    ]
+
+
+def _combined_leaks(suspects: Suspects, exempt: set[str]) -> list[Finding]:
+    for names in candidates(suspects):
+        formula = _pruned(suspects, best_formula(suspects, names))
+        if formula.miss > LEAK_MISS or len(formula.columns) < 2:
+            continue
+        # Any category or an asking price is a bystander, and so is a column that adds little.
+        blameable = [
+            name
+            for name in formula.columns
+            if name in suspects.numbers
+            and name not in exempt
+            and not suspects.seems_size(name)
+            and _without(suspects, formula, name).miss > ESSENTIAL * max(formula.miss, 1e-4)
+        ]
+        if culprits := _culprits(suspects, formula, blameable):
+            remark = "it may be made from the price, or the other may: " if culprits[1:] else ""
+            return [_finding(suspects, name, formula, remark) for name in culprits]
+    return []
+
+
+def _without(suspects: Suspects, formula: Formula, name: str) -> Formula:
+    rest = tuple(each for each in formula.columns if each != name)
+    if not suspects.numbers.keys() & set(rest):
+        return replace(formula, miss=np.inf, columns=rest)
+    return best_formula(suspects, rest)
+
+
+def _pruned(suspects: Suspects, formula: Formula) -> Formula:
+    for name in formula.columns if formula.miss <= LEAK_MISS else ():
+        if (shorter := _without(suspects, formula, name)).miss <= 1.2 * formula.miss + 1e-9:
+            formula = shorter
+    return formula
+
+
+def _culprits(suspects: Suspects, formula: Formula, names: list[str]) -> list[str]:
+    """Each kind of evidence narrows the field, the strongest first. What is left is blamed."""
+
+    def is_signed(name: str) -> bool:
+        return bool((suspects.numbers[name] < 0).mean() > 0.02)
+
+    def is_total(name: str) -> bool:
+        share = np.nanmedian(suspects.numbers[name] / suspects.prices)
+        return formula.is_sum and bool(share >= 1)
+
+    tests = (
+        suspects.blank_when_unsold.__contains__,
+        # A difference from the price, or a percentage of it, goes below zero.
+        is_signed,
+        is_total,
+        lambda name: _is_result(suspects, formula, name),
+        suspects.seems_rate,
+        suspects.seems_money,
+    )
+    for test in tests:
+        names = [name for name in names if test(name)] or names
+    return names
+
+
+def _is_result(suspects: Suspects, formula: Formula, name: str) -> bool:
+    """Whether a column's last digit is that of a result of the formula's other columns."""
+    values, digit = suspects.numbers[name], _last_digit(suspects.numbers[name])
+    if formula.miss < EXACT_MISS:
+        # A difference has the finest digit of its terms, and nobody measures to seven decimals.
+        terms = [suspects.numbers[each] for each in formula.columns if each in suspects.numbers]
+        return digit == (min(map(_last_digit, terms)) if formula.is_sum else 0)
+    # If the column's rounding causes the misses, errors ten times as large cause ten times theirs.
+    errors = 10 * digit * np.random.default_rng(0).uniform(-0.5, 0.5, len(values))
+    shaken = replace(suspects, numbers=suspects.numbers | {name: values + errors})
+    return 7 < best_formula(shaken, formula.columns).miss / formula.miss < 14
+
+
+def _last_digit(values: np.ndarray) -> float:
+    """100 for numbers in round hundreds, 0.01 for two decimals; 0 if they are not rounded."""
+    values = values[np.nan_to_num(values) != 0]
+    for digit in 10.0 ** np.arange(6, -7, -1):
+        if np.isclose(np.round(values / digit) * digit, values, rtol=1e-14, atol=0).mean() > 0.95:
+            return float(digit)
+    return 0.0

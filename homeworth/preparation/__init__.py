@@ -1,0 +1,1 @@
+"""The steps from typed rows to the numbers that models read."""

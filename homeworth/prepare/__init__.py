@@ -1,1 +1,0 @@
-"""The steps from a typed table to the numbers that models read."""

@@ -1,0 +1,103 @@
+"""Asking the whole model about altered homes, on which reasons, effects and adjustments rest."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from homeworth.preparation.features.pipeline import FeaturePipeline
+from homeworth.preparation.preparation import Preparation
+from homeworth.pricing.known_sales import KnownSales
+from homeworth.sales.rows import Rows
+from homeworth.tables.text import unused_name
+
+# About how many altered homes are priced for one answer.
+BUDGET = 8_000
+MAX_PHRASES = 6
+
+
+@dataclass(frozen=True)
+class Explainer:
+    sales: KnownSales
+    preparation: Preparation
+    price: Callable[[Rows], np.ndarray]
+
+    @property
+    def features(self) -> FeaturePipeline:
+        return self.preparation.features
+
+    @cached_property
+    def groups(self) -> dict[str, list[str]]:
+        """The user's columns, with the coordinates as one; and the home's earlier sales."""
+        schema = self.sales.columns
+        groups = {name: [name] for name in (*(each.name for each in schema.features), *schema.text)}
+        if schema.coordinates or self.features.neighbours:
+            groups = {self.location: schema.coordinate_names} | groups
+        return groups | ({self.history: []} if "earlier_sales" in self.features.steps else {})
+
+    @property
+    def location(self) -> str:
+        return unused_name("location", self.sales.columns.sources)
+
+    @property
+    def history(self) -> str:
+        return unused_name("earlier sales", self.sales.columns.sources)
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        """Permutation importance: the mean change in the log estimate when a column is swapped."""
+        groups = self.groups
+        count = int(np.clip(BUDGET // (len(groups) + 1), 20, 500))
+        rows, own = self.rows(self.sales.sample(count)), np.tile(np.arange(count), len(groups) + 1)
+        swapped = np.repeat(np.arange(len(groups) + 1), count)
+        sources = {
+            name: np.where(swapped == at, (own + 1) % count, own) for at, name in enumerate(groups)
+        }
+        logs = self.log_like(self.price(self.mixed(rows, sources, own))).reshape(-1, count)
+        table = pd.DataFrame(
+            {"column": list(groups), "importance": np.abs(logs[:-1] - logs[-1]).mean(axis=1)}
+        )
+        return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+    @property
+    def _knee(self) -> float:
+        return 0.001 * float(np.median(self.sales.prices))
+
+    def log_like(self, estimates: np.ndarray) -> np.ndarray:
+        """asinh(estimate / knee): as a log for real prices, but defined below zero too."""
+        return np.arcsinh(estimates / self._knee)
+
+    def from_log_like(self, logs: Any) -> Any:
+        return self._knee * np.sinh(logs)
+
+    def rows(self, homes: pd.DataFrame, day: float = np.nan) -> Rows:
+        return self.sales.rows_of(homes).with_meta(day=np.full(len(homes), day))
+
+    def mixed(self, rows: Rows, sources: dict[str, np.ndarray], otherwise: np.ndarray) -> Rows:
+        """Homes whose columns come from different rows. Metadata goes with the location."""
+        columns = {
+            column: rows.columns[column][sources[name]]
+            for name, members in self.groups.items()
+            for column in members
+        }
+        meta = rows.meta.take(sources.get(self.location, otherwise))
+        history = rows.meta.history[sources.get(self.history, otherwise)]
+        return replace(rows, columns=columns, meta=replace(meta, history=history))
+
+    def read_descriptions(self, home: pd.DataFrame) -> tuple[dict[str, float], dict[str, str]]:
+        """By column: the effect of one home's description, and the phrases that make most of it."""
+        names, step = self.sales.columns.text, self.features.descriptions
+        effects, shown = dict.fromkeys(names, 0.0), dict.fromkeys(names, "")
+        inner_fold = self.features.inner_folds.transform(self.rows(home)).meta.inner_fold[0]
+        for each in step.wordings if step else ():
+            name = each.vocabulary.column
+            found = each.phrases_in(home[name].iloc[0], inner_fold)
+            effects[name] = float(found.sum())
+            strongest = found.head(MAX_PHRASES).items()
+            shown[name] = ", ".join(
+                f"{phrase} ({'+' if effect > 0 else '−'})" for phrase, effect in strongest
+            )
+        return effects, shown

@@ -1,0 +1,44 @@
+"""Pricing a file into a file."""
+
+from pathlib import Path
+
+from homeworth.console import log
+from homeworth.params.sections import Spelling
+from homeworth.pricing.model import FIGURES, Model
+from homeworth.sales.ids import NO_MATCH
+from homeworth.tables.table import Table
+from homeworth.tables.writing import write_table
+
+
+def read_homes(model: Model, path: Path, spelling: Spelling) -> Table:
+    return Table.read(path, spelling, model.sales.columns.sources)
+
+
+def price_file(
+    model: Model,
+    source: Path,
+    destination: Path,
+    spelling: Spelling,
+    as_of: str | None = None,
+    level: float | None = None,
+    plain: bool = False,
+) -> None:
+    table = read_homes(model, source, spelling)
+    typed, labels = model.read(table, as_of)
+    priced = model.labelled(model.value(typed, as_of, level), labels)
+    sold = (model.sales.index.sales_of(typed.homes) != NO_MATCH).sum()
+    noted = int((priced["notes"] != "").sum())
+    if plain:
+        priced = priced.drop(columns=list(FIGURES[1:])).rename(
+            columns={"estimate": model.sales.columns.target}
+        )
+    write_table(destination, priced, for_excel=not plain)
+    skipped = "".join(
+        f" Skipped: {count:,} × {kind.replace('_', ' ')}." for kind, count in table.skipped.items()
+    )
+    uses_own = model.preparation.features.uses_own_sales
+    own = "their earlier sales count" if uses_own else "were not handed their own prices"
+    log.info(
+        f"Priced {len(priced):,} rows into {destination}; {noted:,} of them have notes.{skipped}\n"
+        f"{sold:,} were recognised as homes that have sold, and {own}."
+    )

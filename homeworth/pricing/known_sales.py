@@ -1,0 +1,138 @@
+"""The sales that a model learned from, as its file keeps them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from homeworth.archive import Array, Stored, require
+from homeworth.frames import Frame
+from homeworth.numerics.blocks import spread_sample
+from homeworth.preparation.features.pipeline import FeaturePipeline
+from homeworth.sales.categories import Categories
+from homeworth.sales.folds import Sales
+from homeworth.sales.identity import NO_HOME, HomeIndex
+from homeworth.sales.ids import NO_MATCH
+from homeworth.sales.lines import positions_on
+from homeworth.sales.rows import Rows
+from homeworth.sales.schema import Schema
+from homeworth.tables.dates import DAYS_PER_YEAR, as_days
+
+USUAL_SHARE = 0.8
+
+
+class KnownSales(Stored):
+    columns: Schema
+    homes: Frame
+    prices: Array
+    # One number for all sales of a home. The feature steps know homes by these.
+    home_numbers: Array
+    # False for a sale that the screen found far from its estimate. It is no comparable.
+    is_market: Array
+
+    @model_validator(mode="after")
+    def _one_price_a_home(self) -> Self:
+        shapes = {self.prices.shape, self.home_numbers.shape, self.is_market.shape}
+        require(len(self.homes) and shapes == {(len(self.homes),)}, "homes and prices")
+        require(self.is_market.dtype == bool and self.is_market.any(), "the market sales")
+        return self
+
+    @classmethod
+    def of(
+        cls,
+        sales: Sales,
+        features: FeaturePipeline | None = None,
+        screened: Sequence[int] | np.ndarray = (),
+    ) -> Self:
+        """Of a description, only its effect on the price is kept."""
+        effects = pd.DataFrame(0.0, sales.homes.index, sales.schema.text)
+        if step := features and features.descriptions:
+            for each in step.wordings:
+                effects.loc[step.rows, each.vocabulary.column] = each.effects
+        return cls(
+            columns=sales.schema,
+            homes=sales.homes.assign(**effects).reset_index(drop=True),
+            prices=sales.prices,
+            home_numbers=sales.meta["home"].to_numpy(),
+            is_market=~sales.homes.index.isin(screened),
+        )
+
+    def rows_of(self, homes: pd.DataFrame) -> Rows:
+        """Typed homes as rows to price, with those that have sold recognised."""
+        sale = self.index.sales_of(homes)
+        home, positions = (
+            np.append(self.home_numbers, [NO_HOME])[sale],
+            positions_on(self.columns, homes),
+        )
+        # A sold home lies where it did, though its id is now missing or of another system.
+        for name, known in self.positions.items() if self.columns.lines else ():
+            positions[name] = np.where(sale == NO_MATCH, positions[name], known[sale])
+        return Rows.of(self.columns, homes, home=home, **positions)
+
+    @cached_property
+    def positions(self) -> dict[str, np.ndarray]:
+        return positions_on(self.columns, self.homes)
+
+    @cached_property
+    def index(self) -> HomeIndex:
+        return HomeIndex(self.columns, self.homes, self.home_numbers)
+
+    @cached_property
+    def days(self) -> np.ndarray:
+        date = self.columns.date
+        return as_days(self.homes[date.name]) if date else np.full(len(self.homes), np.nan)
+
+    @cached_property
+    def period(self) -> tuple[float, float] | None:
+        days = self.days[self.is_market & np.isfinite(self.days)]
+        return (days.min(), days.max()) if len(days) else None
+
+    def years_past(self, days: np.ndarray) -> np.ndarray:
+        """How far each day lies past the latest sale; zero where it does not, or is unknown."""
+        return np.fmax(days - (self.period[1] if self.period else np.nan), 0) / DAYS_PER_YEAR
+
+    @cached_property
+    def categories(self) -> dict[str, Categories]:
+        names = [column.name for column in self.columns.features if column.kind == "category"]
+        return {name: Categories(names=self.homes[name].cat.categories.tolist()) for name in names}
+
+    @cached_property
+    def extremes(self) -> dict[str, tuple[float, float]]:
+        numbers = [
+            column.name for column in self.columns.features if column.kind in ("number", "yes_no")
+        ]
+        return {name: (self.homes[name].min(), self.homes[name].max()) for name in numbers}
+
+    @cached_property
+    def usual_values(self) -> dict[str, Any]:
+        """For each feature in which nearly all homes agree, such as a waterfront, that value."""
+        sample = self.homes.iloc[spread_sample(len(self.homes), 20_000)]
+        names = [
+            name for name in (*self.categories, *self.extremes) if name not in self.columns.areas
+        ]
+        counts = {name: sample[name].value_counts() for name in names}
+        return {
+            name: each.index[0]
+            for name, each in counts.items()
+            if len(each) and each.iloc[0] >= USUAL_SHARE * len(sample)
+        }
+
+    def comparable_values(self, name: str, home: Rows) -> tuple[float, np.ndarray]:
+        """One home's value in a column, and every sale's, as numbers or as codes."""
+        own, values = home.columns[name], self.homes[name]
+        if name in self.categories:
+            own, values = self.categories[name].codes(own), values.cat.codes
+        return own[0], values.to_numpy()
+
+    @cached_property
+    def missing_shares(self) -> dict[str, float]:
+        return self.homes.isna().mean().to_dict()
+
+    def sample(self, count: int) -> pd.DataFrame:
+        """Sales spread evenly over the prices, in a fixed order that is not the prices'."""
+        by_price = np.argsort(self.prices, kind="stable")
+        chosen = by_price[((np.arange(count) + 0.5) / count * len(by_price)).astype(int)]
+        return self.homes.iloc[np.random.default_rng(0).permutation(chosen)]

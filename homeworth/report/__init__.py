@@ -1,1 +1,0 @@
-"""The pages, figures and pictures that present a study."""

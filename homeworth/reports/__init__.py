@@ -1,0 +1,1 @@
+"""The pages, the pictures and the files of figures."""

@@ -1,0 +1,224 @@
+"""Making one row of each parcel from the files in `data.parcels`, and joining it to the sales."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from homeworth.errors import HomeworthError, listed
+from homeworth.numerics.blocks import spread_sample
+from homeworth.params.sections import Data
+from homeworth.sales.assignment import connected_groups
+from homeworth.sales.ids import NO_MATCH, IdKeys
+from homeworth.sales.inference import number_column
+from homeworth.sales.schema import id_texts
+from homeworth.tables.dates import as_datetimes
+from homeworth.tables.sheet import Sheet
+from homeworth.tables.table import Table
+from homeworth.tables.text import find_column, match_name, name_key, unused_name
+from homeworth.tables.vocabulary import BUILT, OF_A_YEAR, REBUILT
+
+# A column under another name is the parcel id if this share of its cells are distinct, and this
+# share of those are ids of the other file.
+MIN_DISTINCT, MIN_MATCHED = 0.05, 0.02
+SURELY_MATCHED = 0.9
+# A later year is a slip of the keyboard, and says nothing of when a building was built.
+LAST_YEAR = 2_100
+
+
+@dataclass(frozen=True)
+class Parcels:
+    """A row for each parcel of the roll, in the roll's order."""
+
+    # The parcel id is under the names in `key`, which are those of data.id.
+    table: Table
+    key: list[str]
+    ids: IdKeys
+    # The same ids, under the roll's own names.
+    labels: pd.DataFrame
+    # By file, how many different rows each parcel has in it.
+    n_rows: dict[str, np.ndarray]
+    findings: list[str]
+
+    @classmethod
+    def of(cls, files: Sequence[Table], data: Data, known: pd.DataFrame) -> Self:
+        """`known` holds the sales' ids, by which the roll's may be found under another name."""
+        roll = files[0]
+        key = [name for name in known if match_name(name, roll.names)] or list(known)[:1]
+        if not key:
+            raise HomeworthError("data.parcels needs data.id, the parcel id to join the files by.")
+        own = key_columns(roll, key, known)
+        first, n_rows, findings = _one_row_each(roll, own, data.size)
+        labels = _ids_of(Table(roll.name, [first]), own)
+        ids, counts = IdKeys.of(*(labels[name] for name in own)), {roll.title: n_rows}
+        table = Table(roll.name, [first]).renamed(dict(zip(own, key, strict=True)))
+        for file in files[1:]:
+            own = key_columns(file, key, labels.set_axis(key, axis=1))
+            sheet, n_rows, told = _one_row_each(file, own, data.size)
+            rows = _keys_of(Table(file.name, [sheet]), own).find(ids)
+            if (rows == NO_MATCH).all():
+                raise HomeworthError(_no_match(roll, file, listed(own)))
+            table = table.joined(_without(sheet, own), rows)
+            counts[file.title] = np.append(n_rows, 0)[rows]
+            findings += told
+            if lacking := (rows == NO_MATCH).sum():
+                findings.append(f"{lacking:,} parcels of the roll have no row in {file.title}.")
+            if spare := len(n_rows) - len(np.unique(rows[rows != NO_MATCH])):
+                findings.append(f"{spare:,} parcels of {file.title} are not on the roll.")
+        findings.insert(0, f"The roll, {roll.title}, has {len(table):,} parcels.")
+        return cls(table, key, ids, labels, counts, findings)
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The sales, with the columns of their parcels that they do not have themselves."""
+
+    table: Table
+    # The sales that have no parcel, and that do not describe their home without one.
+    is_undescribed: np.ndarray
+    parcels: Parcels | None = None
+    findings: Sequence[str] = ()
+
+    @property
+    def key(self) -> list[str]:
+        return self.parcels.key if self.parcels else []
+
+
+def join_parcels(sales: Table, files: Sequence[Table], data: Data) -> Joined:
+    if not files:
+        return Joined(sales, np.zeros(len(sales), dtype=bool))
+    names = [own for name in data.id if (own := match_name(name, sales.names))]
+    parcels = Parcels.of(files, data, _ids_of(sales, names))
+    if data.prior:
+        find_column(data.prior, parcels.table.names, "data.prior", "the roll")
+    rows = parcels.ids.find(_keys_of(sales, parcels.key))
+    table, lacks = sales.joined(parcels.table.sheets[0], rows), rows == NO_MATCH
+    shared = [name for name in files[0].names if match_name(name, sales.names)]
+    describe_themselves = len(shared) - len(parcels.key) > (len(files[0].names) - 1) / 2
+    if lacks.all() and not describe_themselves:
+        raise HomeworthError(_no_match(sales, files[0], listed(parcels.key)))
+    findings = parcels.findings
+    if lacks.any():
+        fate = "describe their own homes, and count" if describe_themselves else "are left out"
+        findings = [*findings, f"{lacks.sum():,} rows of sales have no parcel on it. They {fate}."]
+    return Joined(table, lacks & (not describe_themselves), parcels, findings)
+
+
+def key_columns(file: Table, key: list[str], known: pd.DataFrame) -> list[str]:
+    """A file's own names for the parcel id: by name, or else by holding the `known` ids."""
+    if all(named := [match_name(name, file.names) or "" for name in key]):
+        return named
+    if len(key) == 1:
+        name, share = best_match(file, IdKeys.of(known[key[0]]))
+        if share >= MIN_MATCHED:
+            return [name]
+    raise HomeworthError(
+        f"{file.title} has no column {listed(key)}, and none that holds those parcel ids."
+    )
+
+
+def best_match(file: Table, ids: IdKeys) -> tuple[str, float]:
+    """The column that holds most of these ids, and its share of them."""
+    shares = {}
+    for name in file.names:
+        shares[name] = _matched_share(file, name, ids)
+        # Ids seldom match by chance, and each further column takes time.
+        if shares[name] > SURELY_MATCHED:
+            break
+    return max(shares.items(), key=lambda each: each[1])
+
+
+def _matched_share(file: Table, name: str, ids: IdKeys) -> float:
+    """The share of the shorter list that is in the other; 0 if the column could not be an id."""
+    cells = file.cells(name).iloc[spread_sample(len(file), 2_000)]
+    is_fraction = cells.dtype.kind == "f" and (cells % 1 > 0).any()
+    if is_fraction or cells.dtype.kind in "bM" or cells.nunique() < MIN_DISTINCT * len(cells):
+        return 0
+    if len(file) > 5 * len(ids.joined):
+        return float((_keys_of(file, [name]).find(ids) != NO_MATCH).mean())
+    sample = Table.of(cells.drop_duplicates().to_frame("id"))
+    return float((ids.find(_keys_of(sample, ["id"])) != NO_MATCH).mean())
+
+
+def lack_a_building(table: Table, size: Sequence[str]) -> np.ndarray:
+    """Where the floor area is blank or zero. No row does, if there is no such column."""
+    if not size:
+        return np.zeros(len(table), dtype=bool)
+    return ~(number_column(table, size[0]).read(table)[0] > 0)
+
+
+def built_after(table: Table, built: Sequence[str], days: np.ndarray) -> np.ndarray:
+    """Where the year built is later than the year of each row's day."""
+    if not built:
+        return np.zeros(len(table), dtype=bool)
+    years = number_column(table, built[0]).read(table)[0]
+    return np.asarray(years > pd.DatetimeIndex(as_datetimes(days)).year) & (years <= LAST_YEAR)
+
+
+def _one_row_each(
+    file: Table, key: list[str], size: str | None
+) -> tuple[Sheet, np.ndarray, list[str]]:
+    """A parcel's row with the largest floor area, or else its first; and its count of rows.
+
+    Where a file has a row for each year, only a parcel's latest year counts.
+    In the file with the floor areas, that count is also a column for the model.
+    """
+    sheet, parcel = file.sheets[0], connected_groups(*_keys_of(file, key).forms())
+    is_shared = np.bincount(parcel)[parcel] > 1
+    if not is_shared.any():
+        return sheet, np.ones(len(file), dtype=int), []
+    size = size and match_name(size, file.names)
+    sizes = np.nan_to_num(number_column(file, size).read(file)[0]) if size else 0 * parcel
+    year, years = _years(file, parcel)
+    order = np.lexsort((-sizes, -years, parcel))
+    main = order[np.unique(parcel[order], return_index=True)[1]]
+    is_copy = np.zeros(len(file), dtype=bool)
+    is_copy[is_shared] = sheet.cells[is_shared].duplicated().to_numpy()
+    n_rows = np.bincount(parcel[~is_copy & (years == years[main][parcel])])
+    own = pd.DataFrame(index=range(len(main)))
+    if size:
+        own[unused_name("buildings", file.names)] = n_rows
+    reduced = replace(sheet, cells=own, lines=sheet.lines[main]).joined(sheet, file.names, main)
+    rule = f'its largest building, by "{size}"' if size else "its first row"
+    told = [f"{is_copy.sum():,} rows of {file.title} are copies."] if is_copy.any() else []
+    if year:
+        told.append(f'{file.title} has a row for each "{year}". A parcel\'s latest is used.')
+    if several := (n_rows > 1).sum():
+        told.append(
+            f"{several:,} parcels have several rows in {file.title}. Each is described by {rule}."
+        )
+    return reduced, n_rows, told
+
+
+def _years(file: Table, parcel: np.ndarray) -> tuple[str | None, np.ndarray]:
+    """The column of years, other than a building's, in which most parcels' rows differ."""
+    for name in file.names:
+        key = name_key(name)
+        if re.search(OF_A_YEAR, key) and not re.search(f"{BUILT}|{REBUILT}", key):
+            years = np.nan_to_num(number_column(file, name).read(file)[0])
+            if pd.Series(years).groupby(parcel).nunique().median() > 1:
+                return name, years
+    return None, np.zeros(len(file))
+
+
+def _without(sheet: Sheet, columns: list[str]) -> Sheet:
+    origins = {name: each for name, each in sheet.origins.items() if name not in columns}
+    return replace(sheet, cells=sheet.cells.drop(columns=columns), origins=origins)
+
+
+def _ids_of(table: Table, names: list[str]) -> pd.DataFrame:
+    return pd.DataFrame({name: id_texts(table, name) for name in names})
+
+
+def _keys_of(table: Table, names: list[str]) -> IdKeys:
+    return IdKeys.of(*(id_texts(table, name) for name in names))
+
+
+def _no_match(first: Table, second: Table, key: str) -> str:
+    return (
+        f"No parcel of {first.title} is in {second.title}, by {key}. Check that both hold the same "
+        "kind of id, and name it with --id, or first under data.id."
+    )

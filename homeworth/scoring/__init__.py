@@ -1,1 +1,0 @@
-"""Statistics of estimates against prices. Each takes arrays and returns numbers."""

@@ -1,0 +1,1 @@
+"""Cross-validating each model, choosing the winner, and refitting it."""

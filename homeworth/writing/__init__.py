@@ -1,1 +1,0 @@
-"""Writing tables for people and for git."""
