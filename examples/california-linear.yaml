@@ -15,6 +15,7 @@ data:
   address: []                   # the address, in one column or as the number and the street
   text: []                      # descriptions, and lists such as Pool; Garage
   kind: []                      # columns that give the kind of home, which comparable sales share
+  numbers: []                   # columns that are numbers, even if some of their cells are words
   categories: []                # numbers that are really categories, such as postcodes
   use: all                      # the columns to learn from, or all
   exclude: [latitude, longitude]  # columns never to learn from

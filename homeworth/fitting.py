@@ -172,5 +172,5 @@ def _read(sales: object, data: Data) -> Table:
     if is_frame(sales):
         return Table.of(as_pandas(sales), data)
     if isinstance(sales, str | PathLike):
-        return Table.read(Path(sales).expanduser(), data, wanted=[data.target])
+        return Table.read(Path(sales).expanduser(), data, [data.target], data.reference_system)
     raise HomeworthError(f"Give the sales as a DataFrame or a path; got {type(sales).__name__}.")

@@ -35,8 +35,8 @@ from homeworth.sales.sources import Sources
 from homeworth.sales.strata import stratum_shares
 from homeworth.tables.dates import day_text
 from homeworth.tables.table import Table
-from homeworth.tables.text import cell_text, hints_at, read_categories
-from homeworth.tables.vocabulary import PRICE, SIZE
+from homeworth.tables.text import cell_text, read_categories
+from homeworth.tables.vocabulary import PRICE, SIZE, hints_at
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from homeworth.archive import Stored
 from homeworth.checks.leak_models import Formula, best_formula, candidates, few_rates, is_banded
 from homeworth.checks.suspects import Suspects
 from homeworth.errors import HomeworthError
-from homeworth.tables.text import hints_at
-from homeworth.tables.vocabulary import ASKING
+from homeworth.tables.vocabulary import ASKING, hints_at
 
 # Median misses. Leaks are within about 1%. Of honest columns, an asking price misses by a few
 # percent, and an assessment or a size by 10% and more.

@@ -14,8 +14,8 @@ from homeworth.sales.schema import Column
 from homeworth.tables import units
 from homeworth.tables.dates import as_days
 from homeworth.tables.table import Table
-from homeworth.tables.text import hints_at, read_categories
-from homeworth.tables.vocabulary import PRICE, RATE, SIZE
+from homeworth.tables.text import read_categories
+from homeworth.tables.vocabulary import PRICE, RATE, SIZE, hints_at
 
 # A formula that holds shows on this many rows as well as on a million.
 SAMPLE_ROWS = 2_000

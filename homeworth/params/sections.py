@@ -84,12 +84,16 @@ class Data(Spelling):
         None, "[latitude, longitude], or [x, y], or one column of points"
     )
     coordinate_units: Units = key("degrees", "the units of the coordinates")
+    reference_system: str | None = rare_key(
+        None, "what the shapes of GIS files are brought to, such as EPSG:4326"
+    )
     areas: list[Name] = key([], "categories that are places, from the widest to the narrowest")
     address: Annotated[list[Name], Field(max_length=2)] = key(
         [], "the address, in one column or as the number and the street"
     )
     text: list[Name] = key([], "descriptions, and lists such as Pool; Garage")
     kind: list[Name] = key([], "columns that give the kind of home, which comparable sales share")
+    numbers: list[Name] = key([], "columns that are numbers, even if some of their cells are words")
     categories: list[Name] = key([], "numbers that are really categories, such as postcodes")
     use: Literal["all"] | list[Name] = key("all", "the columns to learn from, or all")
     exclude: list[Name] = key([], "columns never to learn from")

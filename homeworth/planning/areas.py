@@ -1,6 +1,5 @@
 """Which numbers are really codes, and which categories are places. Give it training rows only."""
 
-import re
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +8,10 @@ import pandas as pd
 from homeworth.models.linear import fit_ridge
 from homeworth.numerics.blocks import spread_sample
 from homeworth.numerics.scaling import SoftClipScaler
+from homeworth.planning.buildings import names_a_kind
 from homeworth.sales.folds import Sales
 from homeworth.tables import vocabulary as words
-from homeworth.tables.text import hints_at, name_key
+from homeworth.tables.vocabulary import hints_at
 
 SAMPLE_ROWS = 20_000
 # More areas than this repeat one another.
@@ -63,9 +63,7 @@ class Categorising:
             or n_values > 0.6 * len(known)
         ):
             return False
-        if hints_at(name, words.CODE | words.AREA) or re.search(
-            words.KIND_OF_PROPERTY, name_key(name)
-        ):
+        if hints_at(name, words.CODE | words.AREA) or names_a_kind(name):
             return True
         groups = pd.factorize(values)[0]
         # Postcodes are long, about as long, and not round.
@@ -88,7 +86,7 @@ class Categorising:
         )
         # Among many values, homes of one development share a lot size too.
         needed = 10 if n_values <= 200 else 20
-        is_common = len(known) / n_values >= needed or hints_at(name, words.NUMBERED)
+        is_common = len(known) / n_values >= needed or hints_at(name, words.COUNTER)
         return bool(is_common and own > 0.1 and own > 1.5 * smooth)
 
     def premiums(self, area: str) -> np.ndarray:

@@ -23,30 +23,38 @@ def find_kinds(
         if name in roles.features
         and name not in roles.areas
         and (has_roll or name in schema.sources)
-        and column.is_named(words.KIND_OF_PROPERTY)
+        and names_a_kind(name)
         and (column.column.kind == "category" or name in roles.categories or column.n_distinct == 1)
         and 0 < column.n_distinct <= MAX_KINDS
     ]
 
 
+def names_a_kind(name: str) -> bool:
+    """Whether it is the kind of the whole property, and not of its roof or its heating."""
+    own = words.words_of(name)
+    return (
+        bool(own & words.KIND_OF_PROPERTY) and own <= words.KIND_OF_PROPERTY | words.OF_A_PROPERTY
+    )
+
+
 def find_floor_area(columns: list[Profile]) -> str | None:
     """That of the living space, if one is named so; the best filled, and then the largest."""
     sizes = [
-        each for each in _sizes(columns) if not each.is_named(words.LOT) and _bulk(each)[0] >= 0.5
+        each for each in _sizes(columns) if not each.hints(words.LOT) and _bulk(each)[0] >= 0.5
     ]
-    best = max(sizes, key=lambda each: (each.is_named(words.LIVING), *_bulk(each)), default=None)
+    best = max(sizes, key=lambda each: (each.hints(words.LIVING), *_bulk(each)), default=None)
     return best.name if best else None
 
 
 def find_lot_area(columns: list[Profile]) -> str | None:
-    lots = [each for each in _sizes(columns) if each.is_named(words.LOT)]
+    lots = [each for each in _sizes(columns) if each.hints(words.LOT)]
     return max(lots, key=_bulk).name if lots else None
 
 
 def find_year_built(columns: list[Profile]) -> str | None:
     for column in columns:
         years = column.numbers[column.numbers > 0]
-        is_named = column.is_named(words.BUILT) and not column.is_named(words.REBUILT)
+        is_named = column.hints(words.BUILT) and not column.hints(words.REBUILT)
         if is_named and len(years) and 1_700 < np.median(years) < 2_100:
             return column.name
     return None
@@ -56,8 +64,8 @@ def _sizes(columns: list[Profile]) -> list[Profile]:
     return [
         each
         for each in columns
-        if each.is_named(words.AREA_UNIT)
-        and not each.is_named(words.NOT_THE_WHOLE)
+        if each.hints(words.AREA_UNIT)
+        and not each.hints(words.NOT_THE_WHOLE)
         and len(np.unique(each.numbers)) >= MIN_SIZES
     ]
 

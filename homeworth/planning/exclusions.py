@@ -9,7 +9,7 @@ from homeworth.errors import HomeworthError
 from homeworth.planning.plan import Plan
 from homeworth.sales.folds import Sales
 from homeworth.tables import vocabulary
-from homeworth.tables.text import hints_at
+from homeworth.tables.vocabulary import hints_at
 
 
 def exclude_columns(plan: Plan, train: Sales) -> None:

@@ -8,7 +8,7 @@ from homeworth.params.sections import Units
 from homeworth.planning.profile import Profile
 from homeworth.tables import vocabulary as words
 from homeworth.tables.points import read_points
-from homeworth.tables.text import words_of
+from homeworth.tables.vocabulary import words_of
 
 _LETTERS = r"[^\W\d_]"
 # A number before or after a word; or, in scripts without spaces, the sign for a house's number.

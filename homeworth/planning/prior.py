@@ -1,6 +1,5 @@
 """Finding the value in force, and all that must not be learned from with it."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +10,7 @@ from homeworth.sales.folds import Sales
 from homeworth.sales.inference import number_column
 from homeworth.tables import vocabulary as words
 from homeworth.tables.dates import DAYS_PER_YEAR, as_days
-from homeworth.tables.text import name_key
+from homeworth.tables.vocabulary import hints_at
 
 # A column that equals the sale's price or date this often is the parcel's last sale.
 MIN_ECHOES = 0.1
@@ -58,9 +57,7 @@ def _made_from(prior: pd.Series, numbers: pd.DataFrame, size: list[str]) -> Iter
         )
 
     for name, values in numbers.items():
-        is_size = re.search(words.AREA_UNIT, key := name_key(name)) and not re.search(
-            words.NOT_THE_WHOLE, key
-        )
+        is_size = hints_at(name, words.AREA_UNIT) and not hints_at(name, words.NOT_THE_WHOLE)
         if is_size or name in size or values.nunique() < 30:
             continue
         limit = 1 - MADE_FROM_CORRELATION
@@ -76,18 +73,18 @@ def _last_sales(train: Sales, days: np.ndarray) -> Iterator[str]:
             is_echo = as_days(cells) == days
         else:
             # A value that was copied from the price is still the value in force.
-            is_value = re.search(words.ASSESSED, name_key(column.name))
+            is_value = hints_at(column.name, words.ASSESSED)
             is_echo = column.kind == "number" and not is_value and cells == train.prices
         if np.mean(is_echo) > MIN_ECHOES:
             yield column.name
 
 
 def _is_a_value(values: pd.Series, prices: pd.Series, in_year: pd.Series) -> bool:
-    known, name = values[values > 0], name_key(str(values.name))
-    if known.nunique() < 10 or re.search(words.AREA_UNIT, name) and "val" not in name:
+    known, name = values[values > 0], str(values.name)
+    if known.nunique() < 10 or hints_at(name, words.AREA_UNIT) and not hints_at(name, words.VALUE):
         return False
     level, correlation = (known / prices).median(), known.corr(in_year, "spearman")
-    if re.search(words.ASSESSED, name):
+    if hints_at(name, words.ASSESSED):
         return bool(level > MIN_LEVEL and correlation > NAMED_CORRELATION)
     # A part is often named for what it is the value of: Land, Bldg.
     is_round = (known % 10 == 0).mean() > 0.9
@@ -98,5 +95,5 @@ def _is_a_value(values: pd.Series, prices: pd.Series, in_year: pd.Series) -> boo
 def _rank_as_total(values: pd.Series, prices: pd.Series) -> tuple[bool, bool, float]:
     """A total is larger than its parts, and a newer one as a rule larger than an older."""
     level = float((values[values > 0] / prices).median())
-    is_named = bool(re.search(words.IN_FORCE, name_key(str(values.name))))
+    is_named = hints_at(str(values.name), words.IN_FORCE)
     return (values > 0).mean() > 0.5, is_named and level > 0.05, level

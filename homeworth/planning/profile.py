@@ -1,6 +1,5 @@
 """What can be seen of each column without a look at the prices."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +11,8 @@ from homeworth.sales.inference import SAMPLE_ROWS, infer_column
 from homeworth.sales.schema import Column
 from homeworth.tables.numbers import scan_numbers
 from homeworth.tables.table import Table
-from homeworth.tables.text import MISSING_WORDS, distinct_cells, hints_at, name_key
+from homeworth.tables.text import MISSING_WORDS, distinct_cells
+from homeworth.tables.vocabulary import hints_at
 
 # Copies are looked for among this many rows, which is plenty to draw a sample from.
 _SEARCHED_ROWS = 200_000
@@ -68,9 +68,6 @@ class Profile:
 
     def hints(self, *vocabularies: frozenset[str]) -> bool:
         return any(hints_at(self.name, words) for words in vocabularies)
-
-    def is_named(self, pattern: str) -> bool:
-        return bool(re.search(pattern, name_key(self.name)))
 
     def share_matching(self, pattern: str) -> float:
         return float(self.texts.head(2_000).str.contains(pattern).mean()) if len(self.texts) else 0

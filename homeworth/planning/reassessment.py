@@ -55,7 +55,7 @@ def find_parcel_id(sales: Table, parcels: Table) -> str:
     found = {}
     for column in _id_columns(sales):
         share = best_match(parcels, IdKeys.of(id_texts(sales, column.name)))[1]
-        is_named = column.is_named(words.PARCEL)
+        is_named = column.hints(words.PARCEL)
         is_shared = bool(match_name(column.name, parcels.names))
         # Line numbers match one another too, and say nothing.
         is_counter = counts_rows(column.numbers) and (np.diff(column.numbers) > 0).all()
@@ -76,8 +76,8 @@ def _id_columns(table: Table) -> list[Profile]:
         for each in profile_columns(table, np.ones(len(table), dtype=bool)).values()
         if each.distinct > 0.1
         and each.column.kind != "date"
-        and (each.is_named(words.PARCEL) or each.hints(words.ID) or has_the_form_of_an_id(each))
-        and not each.is_named(words.AREA_UNIT)
+        and (each.hints(words.PARCEL) or each.hints(words.ID) or has_the_form_of_an_id(each))
+        and not each.hints(words.AREA_UNIT)
     ]
 
 
@@ -100,7 +100,7 @@ def exclude_doubles(plan: Plan, columns: dict[str, Profile]) -> None:
             if (cells == theirs).sum() > MIN_AGREEMENT * cells.count()
         )
         is_joined = name not in plan.sources.sales.names and name in plan.roles.features
-        is_free = is_joined and name not in plan.roles.size and not column.is_named(words.ASSESSED)
+        is_free = is_joined and name not in plan.roles.size and not column.hints(words.ASSESSED)
         if is_free and (other := next(is_double, None)):
             plan.exclude(name, f'it repeats "{other}"')
         elif column.n_distinct >= 20 and plan.is_at_hand(name) and name != plan.roles.target:

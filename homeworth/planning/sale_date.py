@@ -9,7 +9,7 @@ from homeworth.planning.profile import Profile
 from homeworth.sales.inference import holds_dates
 from homeworth.tables import vocabulary as words
 from homeworth.tables.dates import DAYS_PER_YEAR, as_years, join_date_parts, scan_dates
-from homeworth.tables.text import hints_at, words_of
+from homeworth.tables.vocabulary import hints_at, words_of
 
 # Sales are recorded in these years, and no file of them spans a lifetime, as years built do.
 YEARS = (1950, 2060)

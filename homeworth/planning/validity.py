@@ -2,7 +2,8 @@
 
 from homeworth.planning.profile import Profile
 from homeworth.tables import vocabulary as words
-from homeworth.tables.text import category_key, hints_at, read_categories
+from homeworth.tables.text import category_key, read_categories
+from homeworth.tables.vocabulary import hints_at
 
 
 def invalid_sale_marks(columns: list[Profile]) -> dict[str, list[str]]:

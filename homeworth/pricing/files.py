@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from homeworth.console import log
+from homeworth.errors import HomeworthError
 from homeworth.params.sections import Spelling
 from homeworth.pricing.model import FIGURES, Model
 from homeworth.sales.ids import NO_MATCH
@@ -11,7 +12,15 @@ from homeworth.tables.writing import write_table
 
 
 def read_homes(model: Model, path: Path, spelling: Spelling) -> Table:
-    return Table.read(path, spelling, model.sales.columns.sources)
+    schema = model.sales.columns
+    table = Table.read(path, spelling, schema.sources, schema.reference_system)
+    shapes = table.sheets[0].shapes
+    if shapes and shapes.columns == schema.coordinate_names and shapes.units != schema.units:
+        raise HomeworthError(
+            f"The shapes of {table.title} are in {shapes.units}, and the model's were in "
+            f"{schema.units}. Export the file in the reference system of the sales."
+        )
+    return table
 
 
 def price_file(

@@ -8,8 +8,8 @@ from homeworth.sales.ids import NO_MATCH, IdKeys
 from homeworth.sales.inference import holds_dates
 from homeworth.sales.schema import Typed, id_texts
 from homeworth.tables.table import Table
-from homeworth.tables.text import cell_text, hints_at, match_name
-from homeworth.tables.vocabulary import DATE, SALE, YEAR
+from homeworth.tables.text import cell_text, match_name
+from homeworth.tables.vocabulary import DATE, SALE, YEAR, hints_at
 
 # A column is the id under another name if at least this many of its cells are known ids, and
 # nearly all of those rows are like the homes that have them.

@@ -12,10 +12,11 @@ from homeworth.sales.roles import Roles
 from homeworth.sales.schema import Column, Schema
 from homeworth.tables.dates import ENOUGH_DATES, scan_dates
 from homeworth.tables.header import was_unnamed
-from homeworth.tables.numbers import YES_NO, is_placeholder, scan_numbers
+from homeworth.tables.numbers import YES_NO, NumberCells, NumberFormat, is_placeholder, scan_numbers
 from homeworth.tables.table import Table
-from homeworth.tables.text import category_key, distinct_cells, words_of
+from homeworth.tables.text import category_key, distinct_cells
 from homeworth.tables.units import AREAS
+from homeworth.tables.vocabulary import words_of
 
 # Enough rows to show what a column is.
 SAMPLE_ROWS = 10_000
@@ -32,10 +33,16 @@ def infer_schema(
     features, set_aside, operands = {}, {}, []
     for name in dict.fromkeys([*roles.features, *in_formulas]):
         declared = name in (*roles.categories, *roles.areas)
-        column = (
-            Column(name=name, kind="category") if declared else infer_column(table, name, training)
-        )
-        values = pd.Series(column.read(table)[0][training])
+        if declared:
+            column = Column(name=name, kind="category")
+        else:
+            column = (declared_number if name in roles.numbers else infer_column)(
+                table, name, training
+            )
+        values, unreadable = column.read(table)
+        values = pd.Series(values[training])
+        if unreadable[training].any() and not values.count() and name in roles.numbers:
+            raise HomeworthError(f'data.numbers lists "{name}", but none of its cells is a number.')
         codes, distinct = pd.factorize(values)
         reason = _why_useless(column, values, len(distinct), declared)
         if reason and name not in in_formulas:
@@ -64,6 +71,7 @@ def infer_schema(
         date=date_column(table, roles.date) if roles.date else None,
         coordinates=coordinate_columns(table, roles.coordinates),
         units=data.coordinate_units,
+        reference_system=table.system,
         address=roles.address,
         text=roles.text,
         features=[column for _, column in sorted(features.values(), key=lambda each: each[0])],
@@ -84,30 +92,39 @@ def infer_column(table: Table, name: str, rows: np.ndarray | None = None) -> Col
     if holds_dates(cells):
         return date_column(table, [name])
     scan = scan_numbers(cells)
-    spelling, counts = scan.usual_format(), np.bincount(scan.places, minlength=len(scan.words))
-    # A heading such as total_sqft gives the unit of the bare numbers among "30 acres".
-    named_units = [word for word in sorted(words_of(name)) if len(word) > 2 and word in AREAS]
-    if named_units and not spelling.unit and (scan.suffix != "").any():
-        spelling = spelling.model_copy(update={"unit": named_units[0]})
+    spelling = _format_of(scan, name)
     values = scan.values(spelling, "point")
-    readable = np.isfinite(values)
-    words = {word for word in scan.words[scan.words != ""] if not is_placeholder(word)}
-    answers = {category_key(word) for word in words}
-    if answers and answers <= set(YES_NO) and set(values[readable]) <= {0, 1}:
+    answers = {category_key(word) for word in _words_in(scan)}
+    if answers and answers <= set(YES_NO) and set(values[np.isfinite(values)]) <= {0, 1}:
         return Column(name=name, kind="yes_no")
-    stray = np.array([word in words for word in scan.words], dtype=bool)
-    stray |= np.isfinite(scan.point) & ~readable
-    has_codes = counts[stray & (scan.pair != "")].sum() > max(0.005 * len(cells), 1)
-    if readable.any() and not has_codes and not _has_leading_zeros(cells):
-        share = counts[readable].sum() / counts[readable | stray].sum()
-        if _is_numeric(share, len(np.unique(values[readable])), words, stray.sum(), spelling.unit):
-            return Column(name=name, kind="number", format=spelling)
+    if not np.isfinite(values).any() or _has_leading_zeros(cells):
+        return Column(name=name, kind="category")
+    # Words beside the numbers are passed over only where most cells have none: "Zone 3" is a name.
+    if 0.5 <= _readable_share(scan, spelling) < 1:
+        loose = spelling.model_copy(update={"is_loose": True})
+        loosely = scan_numbers(cells, is_loose=True)
+        if _readable_share(loosely, loose) > _readable_share(scan, spelling):
+            scan, spelling = loosely, loose
+    if _is_numeric(scan, spelling):
+        return Column(name=name, kind="number", format=spelling)
     return Column(name=name, kind="category")
 
 
+def declared_number(table: Table, name: str, rows: np.ndarray) -> Column:
+    """A column under data.numbers, whose odd cells in a later file are read too."""
+    spelling = _format_of(scan_numbers(_sample(table, name, rows), is_loose=True), name)
+    return Column(name=name, kind="number", format=spelling.model_copy(update={"is_loose": True}))
+
+
 def number_column(table: Table, name: str, is_money: bool = False) -> Column:
-    spelling = scan_numbers(_sample(table, name)).usual_format(is_money)
-    return Column(name=name, kind="number", format=spelling)
+    scan = scan_numbers(cells := _sample(table, name))
+    # The same words before every amount are a label or a currency. Different ones may matter.
+    labels = {re.split(r"\d", word)[0] for word in scan.words if re.search(r"\d", word)}
+    is_loose = len(labels) == 1 and _readable_share(scan, scan.usual_format(is_money)) < 0.5
+    spelling = (scan_numbers(cells, is_loose) if is_loose else scan).usual_format(is_money)
+    return Column(
+        name=name, kind="number", format=spelling.model_copy(update={"is_loose": is_loose})
+    )
 
 
 def date_column(table: Table, names: Sequence[str]) -> Column:
@@ -156,14 +173,42 @@ def _sample(table: Table, name: str, rows: np.ndarray | None = None) -> pd.Serie
     return table.cells(name).iloc[rows[:: len(rows) // SAMPLE_ROWS + 1]]
 
 
-def _is_numeric(share: float, n_values: int, words: set[str], n_strays: int, unit: str) -> bool:
-    if not n_strays:
-        return True
+def _format_of(scan: NumberCells, name: str) -> NumberFormat:
+    """A heading such as total_sqft gives the unit of the bare numbers among "30 acres"."""
+    spelling = scan.usual_format()
+    named_units = [word for word in sorted(words_of(name)) if len(word) > 2 and word in AREAS]
+    is_named = named_units and not spelling.unit and (scan.suffix != "").any()
+    return spelling.model_copy(update={"unit": named_units[0]}) if is_named else spelling
+
+
+def _words_in(scan: NumberCells) -> set[str]:
+    return {word for word in scan.words[scan.words != ""] if not is_placeholder(word)}
+
+
+def _strays(scan: NumberCells, spelling: NumberFormat) -> tuple[np.ndarray, np.ndarray]:
+    """For each distinct cell, how many rows hold it as a number; and how many as anything else."""
+    counts, words = np.bincount(scan.places, minlength=len(scan.words)), _words_in(scan)
+    is_read = np.isfinite(scan.values(spelling, "point"))
+    is_stray = np.array([word in words for word in scan.words], dtype=bool)
+    return counts * is_read, counts * (is_stray | (np.isfinite(scan.point) & ~is_read))
+
+
+def _readable_share(scan: NumberCells, spelling: NumberFormat) -> float:
+    read, stray = map(np.sum, _strays(scan, spelling))
+    return float(read / max(read + stray, 1))
+
+
+def _is_numeric(scan: NumberCells, spelling: NumberFormat) -> bool:
+    (read, stray), words = _strays(scan, spelling), _words_in(scan)
+    share, n_strays = _readable_share(scan, spelling), int(np.count_nonzero(stray))
+    # Lot numbers such as 174-1 make all the numbers beside them codes.
+    if stray[scan.pair != ""].sum() > max(0.005 * len(scan.places), 1):
+        return False
     only_words = n_strays == len(words) and not any(re.search(r"\d", word) for word in words)
-    if n_values > FEW_VALUES:
+    if len(np.unique(scan.point[read > 0])) > FEW_VALUES:
         return share >= 0.9 or (only_words and n_strays <= 5)
     # Among few values, "2A" or "3 ROOM" beside "EXECUTIVE" mean that all of them are categories.
-    return share >= 0.99 or (only_words and not unit and n_strays <= 2 and share >= 0.6)
+    return share >= 0.99 or (only_words and not spelling.unit and n_strays <= 2 and share >= 0.6)
 
 
 def _has_leading_zeros(cells: pd.Series) -> bool:

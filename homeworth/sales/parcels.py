@@ -1,6 +1,5 @@
 """Making one row of each parcel from the files in `data.parcels`, and joining it to the sales."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -18,8 +17,8 @@ from homeworth.sales.schema import id_texts
 from homeworth.tables.dates import as_datetimes
 from homeworth.tables.sheet import Sheet
 from homeworth.tables.table import Table
-from homeworth.tables.text import find_column, match_name, name_key, unused_name
-from homeworth.tables.vocabulary import BUILT, OF_A_YEAR, REBUILT
+from homeworth.tables.text import find_column, match_name, unused_name
+from homeworth.tables.vocabulary import BUILT, REBUILT, YEAR, hints_at
 
 # A column under another name is the parcel id if this share of its cells are distinct, and this
 # share of those are ids of the other file.
@@ -196,8 +195,7 @@ def _one_row_each(
 def _years(file: Table, parcel: np.ndarray) -> tuple[str | None, np.ndarray]:
     """The column of years, other than a building's, in which most parcels' rows differ."""
     for name in file.names:
-        key = name_key(name)
-        if re.search(OF_A_YEAR, key) and not re.search(f"{BUILT}|{REBUILT}", key):
+        if hints_at(name, YEAR) and not hints_at(name, BUILT | REBUILT):
             years = np.nan_to_num(number_column(file, name).read(file)[0])
             if pd.Series(years).groupby(parcel).nunique().median() > 1:
                 return name, years

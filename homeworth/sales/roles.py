@@ -22,6 +22,7 @@ class Roles:
     areas: list[str]
     kinds: list[str]
     categories: list[str]
+    numbers: list[str]
     trusted: list[str]
     excluded: list[str]
     features: list[str]
@@ -70,6 +71,7 @@ class Roles:
             areas=[name for name in areas if name in features],
             kinds=[name for name in found("kind") if name in features],
             categories=found("categories"),
+            numbers=found("numbers"),
             trusted=found("trust"),
             excluded=excluded,
             features=features,

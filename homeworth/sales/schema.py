@@ -83,6 +83,8 @@ class Schema(Stored):
     date: Column | None = None
     coordinates: list[Column] = []
     units: Units = "degrees"
+    # Of the GIS file that gave the coordinates, if one did.
+    reference_system: str | None = None
     address: list[str] = []
     text: list[str] = []
     # The orders of the ids and of the addresses, where they may say which homes are near.

@@ -1,7 +1,7 @@
 """Every file that a study reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -23,8 +23,12 @@ class Sources:
 
     @classmethod
     def read(cls, data: Data) -> Self:
-        sales = Table.read(Path(data.path), data, wanted=[data.target])
+        sales = Table.read(Path(data.path), data, [data.target], data.reference_system)
         return cls(sales, read_parcel_files(data), read_decisions(data.decisions), read_index(data))
+
+    def brought_to(self, system: str) -> "Sources":
+        sales, *parcels = (each.brought_to(system) for each in (self.sales, *self.parcels))
+        return replace(self, sales=sales, parcels=parcels)
 
 
 def read_parcel_files(data: Data) -> list[Table]:
@@ -33,7 +37,7 @@ def read_parcel_files(data: Data) -> list[Table]:
     for path in (Path(each).expanduser() for each in data.parcels):
         if path.is_dir():
             raise HomeworthError(f"{path} is a folder. Name each file of parcels by itself.")
-        tables.append(Table.read(path, spelling, wanted=data.id[:1]))
+        tables.append(Table.read(path, spelling, data.id[:1], data.reference_system))
         if not len(tables[-1]):
             raise HomeworthError(f"{path.name} has a header but no rows.")
     return tables

@@ -141,6 +141,8 @@ def _read_date(text: str, bare_numbers: bool) -> tuple[float, float, float]:
     """The day in each of ORDERS."""
     if compact := re.fullmatch(r"((?:19|20|25)\d\d)(\d\d)(\d\d)(?:\.0)?", text):
         text = "-".join(compact.groups())
+    elif bare_numbers and (dotted := re.fullmatch(r"(\d\d?)\.((?:19|20)\d\d)", text)):
+        text = f"{dotted[2]}-{dotted[1]}"
     elif bare_numbers and re.fullmatch(r"\d{4,13}([.,]\d+)?", text):
         return (_from_digits(re.split("[.,]", text)[0]),) * 3
     fields = [each for each in _FIELDS.findall(_WEEKDAY.sub("", text)) if each not in _FILLERS]
@@ -156,6 +158,8 @@ def _read_date(text: str, bare_numbers: bool) -> tuple[float, float, float]:
             day = _day(year, 3 * quarter - 2, 1)
         case [int(year), "q", int(quarter)] | ["q", int(quarter), int(year)]:
             day = _day(year, 3 * quarter - 2, 1)
+        case [int(year), "m", int(month)]:
+            day = _day(year, month, 1)
         case [int(year), month, int(day_of_month)] if len(fields[0]) >= 4 - bare_numbers:
             day = _day(year, month, day_of_month)
         case [int(day_of_month), str(month), int(year)] | [

@@ -27,7 +27,7 @@ _ROWS_AT_ONCE = 50_000
 
 
 def read_delimited(name: str, content: bytes, spelling: Spelling, wanted: Collection[str]) -> Sheet:
-    text, encoding = _decoded(name, content, spelling.encoding)
+    text, encoding = decoded(name, content, spelling.encoding)
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
     top = text[: csv.field_size_limit() - 1]
     if not top.strip():
@@ -66,7 +66,7 @@ def read_delimited(name: str, content: bytes, spelling: Spelling, wanted: Collec
     )
 
 
-def _decoded(name: str, content: bytes, chosen: str | None) -> tuple[str, str]:
+def decoded(name: str, content: bytes, chosen: str | None) -> tuple[str, str]:
     """A chosen encoding is for the files that are not Unicode, since a folder may hold both."""
     import chardet
 

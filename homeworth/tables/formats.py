@@ -8,7 +8,6 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -64,7 +63,8 @@ def _read_by_ending(path: Path, spelling: Spelling, wanted: Collection[str]) -> 
     limits.enforce(path.stat().st_size, limits.UNPACKED_BYTES, path.name, "bytes")
     if path.suffix.lower() in gis.SIGNATURES:
         frame, shapes = gis.read_layer(path, spelling)
-        return replace(frame_sheet(frame, path.name, spelling), shapes=shapes)
+        sheet = frame_sheet(frame, path.name, spelling)
+        return sheet.with_shapes(shapes) if shapes else sheet
     inner, content = _unpacked(path)
     ending = inner.suffix.lower()
     if ending in PARQUET:

@@ -25,6 +25,10 @@ _CELL = re.compile(
     rf"(?:(?P<link> ?(?:-|–|to) ?)(?P<second>{_DIGITS}))?(?:[.,]-|(?P<minus_last>-))?\)? ?"
     r"(?P<suffix>(?:(?:[^\W\d]|[%°/])\D{0,14}?(?:(?<=[^\W\d])[23])?)?)"
 )
+# A bound or words before a number; or a plus after it, with any extra, as in 5+ and 48+16.
+_BESIDE = re.compile(r"^(?:[<>≤≥]=? ?|(?:[^\W\d]{2,}[.:]? ){1,3})|(?<=\d) ?\+ ?(?:\d[\d.,]*)?")
+# No number is written with more characters, and the patterns would be slow on a long cell.
+_LONGEST = 80
 # A sum such as 1億2000万.
 _MYRIADS = re.compile(r"(\d+) ?[亿億억] ?([\d,]{1,5}) ?(?=[万萬만])")
 _GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}|\d*")
@@ -60,6 +64,8 @@ class NumberFormat(Stored):
     is_money: bool = False
     # Whether `10-20` stands for its middle. In other columns it is a code, and no number.
     has_ranges: bool = True
+    # Whether a bound or a word beside a number is passed over, as in `5+` and `before 1900`.
+    is_loose: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,13 +99,18 @@ class NumberCells:
         return np.isfinite(self.point) & (self.point != self.comma)
 
     @cached_property
+    def has_multipliers(self) -> bool:
+        """Whether the cells that read in two ways are all the likes of 1.460M."""
+        suffixes = set(self.suffix[self.two_way])
+        return all(units.split_multiplier(each, is_money=True)[0] != 1 for each in suffixes)
+
+    @cached_property
     def decimal(self) -> DecimalMark | None:
         """The decimal mark that the column itself shows."""
         points, commas = (self.mark == ".").sum(), (self.mark == ",").sum()
         if points != commas:
             return "point" if points > commas else "comma"
-        has_multipliers = (self.suffix[self.two_way] != "").all()
-        if points or self.two_way.sum() < (1 if has_multipliers else ENOUGH_TWO_WAY):
+        if points or self.two_way.sum() < (1 if self.has_multipliers else ENOUGH_TWO_WAY):
             return None
         # 1.250 beside 950, and 1.460M beside 794K, are read so as to lie near the other cells.
         marks: tuple[DecimalMark, ...] = ("point", "comma")
@@ -137,7 +148,9 @@ class NumberCells:
             suffix, is_money = self.suffix[at], spelling.is_money or bool(self.currency[at])
             if suffix != spelling.unit:
                 factor, unit = units.split_multiplier(suffix, is_money)
-                values[at] *= factor * (units.conversion(unit, spelling.unit) or np.nan)
+                rate = units.conversion(unit, spelling.unit)
+                is_idle = spelling.is_loose and units.is_a_mere_word(unit, spelling.unit)
+                values[at] *= factor * (rate or (1 if is_idle else np.nan))
         if spelling.currency:
             values[(self.currency != "") & (self.currency != spelling.currency)] = np.nan
         if not spelling.has_ranges:
@@ -145,7 +158,7 @@ class NumberCells:
         return np.where(np.abs(values) <= LARGEST, values, np.nan)
 
 
-def scan_numbers(cells: pd.Series) -> NumberCells:
+def scan_numbers(cells: pd.Series, is_loose: bool = False) -> NumberCells:
     """Typed cells keep their values: they never pass through text."""
     if pd.api.types.is_numeric_dtype(cells.dtype):
         return NumberCells.plain(np.arange(len(cells)), cells.to_numpy(float, na_value=np.nan))
@@ -167,6 +180,8 @@ def scan_numbers(cells: pd.Series) -> NumberCells:
     others, fields = np.flatnonzero(~is_plain), [getattr(scan, name) for name in Reading._fields]
     for at, text in zip(others, texts.take(others).to_pylist(), strict=True):
         reading = read_number(text)
+        if is_loose and reading is _UNREADABLE and len(text) <= _LONGEST:
+            reading = read_number(_BESIDE.sub("", text.strip()))
         for field, value in zip(fields, reading, strict=True):
             field[at] = value
         if reading is _UNREADABLE and (word := normalise(text)) not in MISSING_WORDS:
@@ -175,6 +190,8 @@ def scan_numbers(cells: pd.Series) -> NumberCells:
 
 
 def read_number(text: str) -> Reading:
+    if len(text.strip()) > _LONGEST:
+        return _UNREADABLE
     # The currency goes first, since making plain forms would turn the ¹ of â‚¹ into a digit.
     text = tidy(text).casefold()
     sign = units.MONEY.search(text)

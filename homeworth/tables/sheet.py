@@ -11,7 +11,7 @@ import pandas as pd
 
 from homeworth.errors import HomeworthError
 from homeworth.frames import FEW_ROWS, float_columns
-from homeworth.params.sections import DecimalMark, Spelling, Units
+from homeworth.params.sections import DecimalMark, Spelling
 from homeworth.tables.dates import (
     ORDERS,
     DateCells,
@@ -21,7 +21,14 @@ from homeworth.tables.dates import (
     scan_dates,
 )
 from homeworth.tables.numbers import LARGEST, YES_NO, NumberCells, NumberFormat, scan_numbers
-from homeworth.tables.text import MISSING_WORDS, category_key, cell_text, distinct_cells
+from homeworth.tables.shapes import Shapes
+from homeworth.tables.text import (
+    MISSING_WORDS,
+    category_key,
+    cell_text,
+    distinct_cells,
+    unused_name,
+)
 
 # Enough rows to show a file's decimal mark.
 SAMPLE_ROWS = 2_000
@@ -44,13 +51,6 @@ class Origin(NamedTuple):
     def taken(self, values: Values) -> Values:
         floats, unreadable = np.append(values.floats, np.nan), np.append(values.unreadable, False)
         return Values(floats[self.rows], unreadable[self.rows])
-
-
-class Shapes(NamedTuple):
-    """The two columns that a file's shapes were turned into, and their units."""
-
-    columns: list[str]
-    units: Units
 
 
 @dataclass
@@ -84,6 +84,19 @@ class Sheet:
         cells = pd.concat([self.cells, cells], axis=1)
         return replace(self, cells=cells, origins=origins, shapes=self.shapes or other.shapes)
 
+    def with_shapes(self, shapes: Shapes) -> "Sheet":
+        """With their middles as two columns, in place of any that it had for them."""
+        cells = self.cells.drop(columns=self.shapes.columns if self.shapes else [])
+        place = {
+            unused_name(name, cells.columns): values for name, values in shapes.place().items()
+        }
+        return replace(
+            self, cells=cells.assign(**place), shapes=replace(shapes, columns=list(place))
+        )
+
+    def brought_to(self, system: str | None) -> "Sheet":
+        return self.with_shapes(self.shapes.brought_to(system)) if self.shapes and system else self
+
     def renamed(self, names: dict[str, str]) -> "Sheet":
         if all(old == new for old, new in names.items()):
             return self
@@ -93,7 +106,7 @@ class Sheet:
     def numbers(self, column: str, spelling: NumberFormat) -> Values:
         if origin := self.origins.get(column):
             return origin.taken(origin.sheet.numbers(origin.column, spelling))
-        cells = scan_numbers(self.cells[column])
+        cells = scan_numbers(self.cells[column], spelling.is_loose)
         decimal = self._decimal_of(column, cells, spelling) if cells.two_way.any() else "point"
         floats = cells.values(spelling, decimal)
         unreadable = np.isnan(floats) & (np.isfinite(cells.point) | (cells.words != ""))
@@ -169,9 +182,15 @@ class Sheet:
         mark = self.decimal or self.usual_decimal or ("point" if self.separator == "," else None)
         # Money may be spelled unlike the rest of a file, and 469.000 is seldom meant as 469.
         as_decimals = (cells.point < cells.comma).any() == (mark == "point")
-        has_multipliers = (cells.suffix[cells.two_way] != "").all()
-        if mark and not (spelling.is_money and as_decimals and not has_multipliers):
+        if mark and not (spelling.is_money and as_decimals and not cells.has_multipliers):
             return mark
+        # What follows such a price is a currency, and an amount does not have three decimals.
+        if (
+            spelling.is_money
+            and (cells.suffix[cells.two_way] != "").all()
+            and not cells.has_multipliers
+        ):
+            return "comma" if (cells.point < cells.comma).any() else "point"
         example = self.cells[column].to_numpy()[cells.two_way[cells.places]][0]
         raise HomeworthError(
             f'{self.name}: "{example}" in "{column}" could hold a decimal or a thousands mark. '

@@ -29,8 +29,12 @@ class Table:
     sheets: list[Sheet]
 
     @classmethod
-    def read(cls, path: Path, spelling: Spelling, wanted: Collection[str]) -> "Table":
-        first, *others = (read_sheet(each, spelling, wanted) for each in tables_at(path))
+    def read(
+        cls, path: Path, spelling: Spelling, wanted: Collection[str], system: str | None = None
+    ) -> "Table":
+        """Shapes are brought to one reference `system`: by default, that of the first file."""
+        sheets = [read_sheet(each, spelling, wanted) for each in tables_at(path)]
+        first, *others = cls(path.name, sheets).brought_to(system).sheets
         table = cls(path.name, [first, *(_aligned(other, first) for other in others)])
         limits.enforce(len(table), limits.ROWS, path.name, "rows")
         return table
@@ -77,6 +81,15 @@ class Table:
                 f"their numbers. In the first row, {shown}."
             )
         return find_column(name, self.names, setting, self.title)
+
+    @property
+    def system(self) -> str | None:
+        return next((each.shapes.system for each in self.sheets if each.shapes), None)
+
+    def brought_to(self, system: str | None) -> "Table":
+        return replace(
+            self, sheets=[each.brought_to(system or self.system) for each in self.sheets]
+        )
 
     def renamed(self, names: dict[str, str]) -> "Table":
         return replace(self, sheets=[each.renamed(names) for each in self.sheets])

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -102,16 +102,3 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
         copy += 1
         candidate = f"{name} ({copy})"
     return candidate
-
-
-def hints_at(name: str, words: Collection[str]) -> bool:
-    """Whether a name has one of these words. Long and unspaced ones may be in a compound."""
-    parts = (word for word in words if len(word) >= 7 or word > "\u2e80")
-    return not words_of(name).isdisjoint(words) or any(word in name.casefold() for word in parts)
-
-
-def words_of(name: str) -> set[str]:
-    """The lower-case words in a name such as `SalePrice`, `sale_price` or `YrSold2`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
-    # The "st" of 1st is no street.
-    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=1)st", "", spaced.casefold())))

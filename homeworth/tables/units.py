@@ -65,3 +65,9 @@ def conversion(unit: str, wanted: str) -> float | None:
         return 1.0
     sizes = next((each for each in (AREAS, _LENGTHS) if unit in each and wanted in each), None)
     return sizes[unit] / sizes[wanted] if sizes else None
+
+
+def is_a_mere_word(word: str, unit: str) -> bool:
+    """Whether it is no measure: `floor` beside bare numbers or beside `floors`, but not `12B`."""
+    is_measure = word in AREAS or word in _LENGTHS
+    return not is_measure and (word[:3] == unit[:3] if unit else len(word) > 2)
