@@ -7,6 +7,7 @@ from homeworth.files import write_text
 from homeworth.params.file import Params
 from homeworth.params.sections import BLEND, Report
 from homeworth.pricing.model import Model
+from homeworth.project.examples import keep_pages_private
 from homeworth.reports.outputs import leaderboard_text
 from homeworth.reports.pictures import write_pictures
 from homeworth.reports.study_page import study_page
@@ -17,6 +18,8 @@ from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
+    # Here too, since `dvc repro --downstream` can pass over `save`.
+    keep_pages_private(params)
     model, evaluation = (
         Model.open(paths.TESTED_MODEL, is_trusted=True),
         Evaluation.open(paths.EVALUATION),

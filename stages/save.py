@@ -11,10 +11,8 @@ from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    data = params.section(Data)
-    digests = share_inputs(Inputs.of(data))
-    if paths.LIBRARY_RECORD.exists():
-        keep_pages_private(data, digests)
+    share_inputs(Inputs.of(params.section(Data)))
+    keep_pages_private(params)
     write_text(paths.SAVED_MARK, "The inputs are saved.\n")
 
 

@@ -47,8 +47,7 @@ def test_a_new_stage_is_told_what_a_clone_would_lack(project, caplog):
     said = project.run("dvc", "repro", "check")
     assert 'The stage renamed needs "lookup/towns.csv", "run.sh", which git ignores' in said
     project.run("dvc", "add", "lookup/towns.csv")
-    with (project.folder / ".gitignore").open("a", encoding="utf-8") as rules:
-        rules.write("!/run.sh\n")
+    project.run("git", "add", "--force", "run.sh")
     with chdir(project.folder):
         check_project(Params.read(project.folder / "params.yaml"))
     assert "git ignores" not in caplog.text

@@ -162,6 +162,9 @@ def test_the_user_can_overrule_each_line_of_the_review(tmp_path, sales):
     path = tmp_path / "decisions.csv"
     pd.concat([first.assign(decision="use"), own]).to_csv(path, index=False)
     assert review(decisions=path)[["line", "reason"]].to_numpy().tolist() == [[11, "decision"]]
+    pd.concat([own, pd.DataFrame({"line": [11], "decision": ["use"]})]).to_csv(path, index=False)
+    with pytest.raises(HomeworthError, match="line 3: line 2 decides this sale the other way"):
+        review(decisions=path)
     own.assign(parcel_id="nowhere").to_csv(path, index=False)
     with pytest.raises(HomeworthError, match="decisions.csv, line 2: no sale has this parcel_id"):
         review(decisions=path)

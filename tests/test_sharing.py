@@ -145,12 +145,22 @@ def test_no_name_in_a_journal_leads_out_of_its_folder(tmp_path):
             "id,Decision,line\n1,use,\n,use,7\n",
         ),
         ("id;decision\n1;use\né;use\n", "id;decision\n1;use\n", "id;decision\n1;use\né;use\n"),
-        ("id,decision\n2,use\n", "id,decision\n2,leave out\n", None),
         ("id;decision\n2;use\n", "id,decision\n3,use\n", None),
     ],
 )
-def test_decisions_merge_by_line_unless_they_disagree(ours, theirs, merged):
+def test_decisions_merge_by_line(ours, theirs, merged):
     versions = [each.encode("cp1252") for each in (ours, theirs)]
     assert merged_decisions(versions, b"id,decision\n1,use\n") == (
         merged and merged.encode("cp1252")
     )
+
+
+def test_a_colleagues_experiment_removes_none_of_the_users_files(clones, capfd):
+    first, second = clones
+    first.write("raw/b.csv", ["B"])
+    (first.folder / "data/raw/a.csv").unlink()
+    assert first.dvc("exp", "run", "save", "--name", "other")
+    assert first.dvc("exp", "push", "origin", "other")
+    second.dvc("exp", "pull", "origin", "other")
+    second.dvc("exp", "apply", "other")
+    assert not second.save(capfd) and second.in_use() == {*FIRST, "B"}

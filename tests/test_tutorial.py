@@ -52,9 +52,10 @@ def test_other_data_ends_the_tracking_of_the_pages_before_any_shows_it(clone, tm
     copy = clone.copied_to(tmp_path / "copy")
     table = copy.folder / "data/raw/california.csv"
     table.write_text(table.read_text().replace("INLAND", "SECRET"))
-    assert "dvc repro save" in copy.run("dvc", "exp", "run", succeeds=False)
     copy.edit(report={"by": None})
-    assert "no longer tracks" in copy.run("dvc", "repro", "report")
+    copy.run("dvc", "repro", "--single-item", "ingest")
+    assert "dvc repro save" in copy.run("dvc", "exp", "run", succeeds=False)
+    assert "no longer tracks" in copy.run("dvc", "repro", "--downstream", "impute")
     assert "SECRET" in (copy.folder / "report.html").read_text(encoding="utf-8")
     copy.run("git", "reset")
     copy.commit()

@@ -42,8 +42,10 @@ def _from_example(options: Namespace) -> None:
             )
     own = scaffold() / "examples" / f"{options.example}.yaml"
     params = own if own.exists() else scaffold() / "params.yaml"
-    table = scaffold() / Params.read(params).section(Data).path
-    text = params.read_text(encoding="utf-8")
+    path = Params.read(params).section(Data).path
+    # The whole folder, so that a file which is put beside the table is used too.
+    text = params.read_text(encoding="utf-8").replace(path, SALES_FOLDER.ljust(len(path) - 4), 1)
+    table = scaffold() / path
     create_project(options.folder, text, {SALES_FOLDER: [table]}, is_public=True)
     log.info(f"Made the {options.example} study in {options.folder}.")
 

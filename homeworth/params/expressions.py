@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from functools import cache
 
 from homeworth import limits
-from homeworth.errors import HomeworthError, did_you_mean
+from homeworth.errors import HomeworthError
 
 # Each function's number of arguments; None is two or more.
 FUNCTIONS = {
-    **dict.fromkeys(["abs", "exp", "floor", "log", "log1p", "round", "sqrt", "year", "month"], 1),
+    **dict.fromkeys(
+        ["abs", "exp", "floor", "log", "log1p", "log10", "round", "sqrt", "year", "month"], 1
+    ),
     **dict.fromkeys(["min", "max"]),
     **dict.fromkeys(["clip", "where"], 3),
 }
@@ -60,7 +62,7 @@ def parse(formula: str) -> Term:
     except (SyntaxError, RecursionError, MemoryError, OverflowError):
         raise HomeworthError(
             f'"{formula}" cannot be read as a formula. Check its brackets, and put backticks '
-            "around a name that is not one word, as in `Year Built`."
+            "around any name that is not one plain word, as in `Year Built` and `class`."
         ) from None
 
 
@@ -109,6 +111,8 @@ def _term(node: ast.expr, backticked: dict[str, str]) -> Term:
 
 def _check_call(name: str, count: int) -> None:
     if name not in FUNCTIONS:
-        raise HomeworthError(f"{name} is not a known function. {did_you_mean(name, FUNCTIONS)}")
+        raise HomeworthError(f"{name} is not a known function. There are {', '.join(FUNCTIONS)}.")
     if count != (FUNCTIONS[name] or max(count, 2)):
-        raise HomeworthError(f"{name} takes {FUNCTIONS[name] or '2 or more'} in its brackets.")
+        raise HomeworthError(
+            f"{name} takes {FUNCTIONS[name] or '2 or more'} arguments; got {count}."
+        )

@@ -80,7 +80,10 @@ class Params:
         """Check all but the models' own settings. `own_keys` belong to the user's own stages."""
         for name in self.values:
             if name not in (*TOP_LEVEL, *own_keys):
-                raise HomeworthError(f"{name} is not a known key. {did_you_mean(name, TOP_LEVEL)}")
+                raise HomeworthError(
+                    f"{name} is not a known key. {did_you_mean(name, TOP_LEVEL)} If it is for a "
+                    "stage of your own, name it under that stage's `params`."
+                )
         for name in REQUIRED:
             if name not in self.values:
                 raise HomeworthError(

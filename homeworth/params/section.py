@@ -102,7 +102,8 @@ def _explain(section: type[Section], values: Any, path: str, place: Any, error: 
     if not isinstance(values, dict):
         return f"{path} must be a set of keys and values; got {_shown(values)}."
     if not place:
-        return f"{path}: {str(error['ctx']['error']).rstrip('.')}."
+        cause = str(error["ctx"]["error"])
+        return f"{path}: {cause}{'' if cause.endswith(('.', '?')) else '.'}"
     name, keys = place[0], section.by_key()
     if name not in keys:
         return f"{path}.{name} is not a known key. {did_you_mean(name, keys)}"

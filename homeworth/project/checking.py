@@ -28,8 +28,7 @@ def check_project(params: Params) -> None:
     for stage, files in needs.unshared.items():
         log.warning(
             f"The stage {stage} needs {listed(files)}, which git ignores and DVC does not hold, so "
-            "a clone will not run. Run `dvc add` on data. For other files, add a line such as "
-            f"!/{files[0]} to .gitignore."
+            "a clone will not run. Run `dvc add` on data, and `git add --force` on other files."
         )
     # DVC cannot depend on a key that may be absent, so dvc.yaml must change with these two.
     declared = "roll" in stages["ingest"]["params"], "roll_report" in stages

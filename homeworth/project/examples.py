@@ -6,6 +6,7 @@ from pathlib import Path
 
 from homeworth.console import log
 from homeworth.errors import HomeworthError
+from homeworth.params.file import Params
 from homeworth.params.sections import Data
 from homeworth.project.ignoring import PAGES, shows_pages, write_git_files
 from homeworth.project.inputs import SALES_FOLDER, Inputs
@@ -28,18 +29,19 @@ def public_tables() -> dict[str, Path]:
     return {digest_of(path): path for path in paths if path.exists()}
 
 
-def keep_pages_private(data: Data, digests: dict[str, str]) -> None:
+def keep_pages_private(params: Params) -> None:
     """Once there is other data, take the pages out of git, before any is made from that data."""
+    # In homeworth's own checkout, which has no such record, they are tracked on purpose.
+    if not Path("homeworth.lock").exists():
+        return
+    if not (shows_pages(Path()) or _pages_tracked_though_ignored()):
+        return
+    data = params.section(Data)
     inputs = Inputs.of(data)
-    is_public = (
-        inputs.holds(Path(data.path))
-        and inputs.holds(Path(data.index))
-        and all(
-            digest in public_tables() or name == inputs.decisions.name
-            for name, digest in digests.items()
-        )
-    )
-    if is_public or not (shows_pages(Path()) or _pages_tracked_though_ignored()):
+    tables = {each for name, each in inputs.digests().items() if name != inputs.decisions.name}
+    if tables <= public_tables().keys() and all(
+        map(inputs.holds, map(Path, (data.path, data.index)))
+    ):
         return
     # An experiment cannot change the commit that it starts from.
     if "DVC_EXP_BASELINE_REV" in os.environ:

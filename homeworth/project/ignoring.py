@@ -33,10 +33,10 @@ _ALLOWED = """\
 # Environments, under any name.
 __pycache__/
 site-packages/
-**/lib/python[0-9]*/
-/*/bin/
-/*env*/Lib/
-/*env*/Scripts/
+**/lib/python[0-9].*/
+/*/bin/*.py
+/*env/Lib/
+/*env/Scripts/
 /.conda/
 /.pixi/
 /.venv/

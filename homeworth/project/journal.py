@@ -59,23 +59,23 @@ class Journal:
         text = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
         return cls(_versions_in(text, ""), _versions_in(text, "# *"))
 
-    def with_history(self, path: Path) -> "Journal":
-        """With every line of earlier commits, since `dvc exp apply` takes the file back in time."""
-        options = [
-            "--patch",
-            "--full-history",
-            "--reverse",
-            "--format=",
-            "--no-color",
-            "--no-ext-diff",
-        ]
-        has_git = Path(".git").exists()
-        patches = (
-            git("log", *options, "--ignore-missing", "HEAD", "--", str(path)) if has_git else ""
-        )
-        return self.adding(
-            each for each in _versions_in(patches, r"\+") if each not in self.given_up
-        )
+    @classmethod
+    def committed(cls, path: Path) -> Self:
+        """Every line of this commit and earlier ones, since `dvc exp apply` rewinds the file.
+
+        Of the lines that no commit has, only new files count: looking at a colleague's experiment
+        must not edit or remove the user's own.
+        """
+        present = cls.read(path)
+        if not Path(".git").exists():
+            return present
+        options = ["--patch", "--full-history", "--reverse", "--format=", "--no-ext-diff"]
+        heads = ["--ignore-missing", "HEAD", "MERGE_HEAD", "REBASE_HEAD"]
+        earlier = _versions_in(git("log", "--no-color", *options, *heads, "--", str(path)), r"\+")
+        names = {each.name for each in earlier}
+        versions = [each for each in present.versions if each in earlier or each.name not in names]
+        versions += [each for each in earlier if each not in (*versions, *present.given_up)]
+        return replace(present, versions=tuple(versions))
 
     def write(self, path: Path) -> None:
         lines = [*map(str, self.versions), *(f"# {each}" for each in self.given_up)]

@@ -32,10 +32,7 @@ class _Decisions:
 
 
 def merged_decisions(versions: Sequence[bytes], base: bytes | None) -> bytes | None:
-    """All that any version added to `base`, less what any removed. None if they cannot be merged.
-
-    That is so if they are not plain CSV of one kind, or if they decide one sale in two ways.
-    """
+    """All that any version added to `base`, less what any removed; None unless all are CSV."""
     try:
         files = list(map(_Decisions.of, versions))
         before = set(_Decisions.of(base).lines if base else ())
@@ -45,12 +42,8 @@ def merged_decisions(versions: Sequence[bytes], base: bytes | None) -> bytes | N
     lines = dict.fromkeys(
         line for each in files for line in each.lines if line in kept or line not in before
     )
-    words: dict[Line, set[str]] = {}
-    for line in lines:
-        if word := dict(line).get(_DECISION):
-            words.setdefault(line - {(_DECISION, word)}, set()).add(word.strip().lower())
     separators = {each.separator for each in files if each.lines} or {","}
-    if len(separators) > 1 or any(len(each) > 1 for each in words.values()):
+    if len(separators) > 1:
         return None
     names = {key: name for each in files for key, name in each.names.items()}
     stream = io.StringIO()

@@ -75,7 +75,7 @@ def _replace(project: Path, name: str, text: str | None, unedited: str | None) -
     ):
         backup = path.replace(path.with_name(f"{path.name}.{text_hash(path)[:6]}.edited"))
         own = " Your own stages are carried over." if name == PIPELINE else ""
-        log.info(f"{name} had been edited. That version is now {backup.name}.{own}")
+        log.info(f"{name} had been changed. That version is now {backup.name}.{own}")
     if text is None:
         path.unlink(missing_ok=True)
     else:

@@ -29,8 +29,8 @@ _NO_DECISIONS_DIGEST = hashlib.md5(NO_DECISIONS.encode(), usedforsecurity=False)
 _ESSENTIAL = (Path(SALES_FOLDER).name, Path(PARCELS).name)
 
 
-def share_inputs(inputs: Inputs) -> dict[str, str]:
-    """Take in colleagues' changes, and save the result. Returns each file's digest."""
+def share_inputs(inputs: Inputs) -> None:
+    """Take in colleagues' changes, and save the result."""
     # DVC runs a queued experiment in a folder of its own, and names the workspace here.
     root = Path(os.environ.get("DVC_ROOT", "."))
     root = Path() if root.resolve() == Path.cwd().resolve() else root
@@ -42,7 +42,6 @@ def share_inputs(inputs: Inputs) -> dict[str, str]:
         _mirror(workspace.files, digests, copy)
     journal.write(SEEN)
     journal.write(JOURNAL)
-    return digests
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class _Workspace:
 
     def merged_journal(self, has_template: bool) -> Journal:
         """Each of the user's files is brought to its latest version, which the journal then has."""
-        seen, shared = Journal.read(self.root / SEEN), Journal.read(JOURNAL).with_history(JOURNAL)
+        seen, shared = Journal.read(self.root / SEEN), Journal.committed(JOURNAL)
         if not (shared.versions or shared.given_up or seen.versions):
             # What was saved before there was a journal may be a colleague's.
             first = self.saved_digests.items()
@@ -143,7 +142,7 @@ class _Workspace:
             self._put(rival, self.root / CONFLICTS / rival[:6] / name)
         if digest != own:
             self._put(digest, path)
-            what = "removed" if digest == REMOVED else "restored" if own == REMOVED else "replaced"
+            what = "removed" if digest == REMOVED else "added" if own == REMOVED else "replaced"
             if digest != _NO_DECISIONS_DIGEST:
                 log.info(f"{path} is {what}, as the project's saved data has it.")
         return Version.after(latest, digest, name) if latest[1:] else latest[0]

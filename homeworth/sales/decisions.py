@@ -36,7 +36,7 @@ def decide(decisions: Table, sales: pd.DataFrame, labels: list[str]) -> np.ndarr
         for name, own in found.items()
         if name not in ("reason", "estimate")
     }
-    decided = np.full(len(sales), "", dtype=object)
+    decided, lines = np.full(len(sales), "", dtype=object), np.zeros(len(sales), dtype=int)
     for at, word in enumerate(words):
         place = f"{decisions.title}, line {decisions.sources['line'][at]}"
         if not (word := name_key(word)):
@@ -58,7 +58,12 @@ def decide(decisions: Table, sales: pd.DataFrame, labels: list[str]) -> np.ndarr
         rows = by_line if by_line.any() or given.keys().isdisjoint(labels) else by_id
         if not rows.any():
             raise HomeworthError(f"{place}: no sale has this {', '.join(given)}.")
-        decided[rows] = USE if word == USE else LEAVE_OUT
+        word = USE if word == USE else LEAVE_OUT
+        for other in lines[rows & (decided != "") & (decided != word)][:1]:
+            raise HomeworthError(
+                f"{place}: line {other} decides this sale the other way. Keep one."
+            )
+        decided[rows], lines[rows] = word, decisions.sources["line"][at]
     return decided
 
 

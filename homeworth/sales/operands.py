@@ -29,6 +29,7 @@ def formula_columns(table: Table, roles: Roles, settings: Features) -> list[str]
                 raise HomeworthError(
                     f'{own.setting} uses "{written}", but {table.title} has no such column. '
                     + did_you_mean(written, table.names + own_names)
+                    + " If it is a category, put it in quotes."
                 )
             for why in (why for why, names in barred.items() if name in names):
                 raise HomeworthError(f'{own.setting} uses "{name}", which {why}.')

@@ -143,8 +143,9 @@ KIND_OF_HOME = _words("single multi one two")
 # People
 PERSON = _words(
     "owner own buyer seller grantor grantee purchaser vendor taxpayer agent broker realtor host",
-    "landlord tenant borrower contact surname lastname firstname eigentümer käufer verkäufer makler",
-    "propriétaire acheteur vendeur propietario proprietário comprador vendedor właściciel 姓名 业主",
+    "landlord tenant borrower contact surname lastname firstname eigentümer käufer verkäufer",
+    "makler propriétaire acheteur vendeur propietario proprietário comprador vendedor właściciel",
+    "姓名 业主",
 )
 CONTACT = _words("phone tel telephone telefon teléfono téléphone fax email mail mailing 电话 電話")
 # Common given names, by which cells are known for people's. No column is named by them.

@@ -40,6 +40,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     **{"==": np.equal, "!=": np.not_equal, "not": np.logical_not},
     **{"abs": np.abs, "exp": np.exp, "floor": np.floor, "log": np.log, "log1p": np.log1p},
     **{"round": np.round, "sqrt": np.sqrt, "year": np.floor, "month": _month, "clip": np.clip},
+    "log10": np.log10,
     "and": lambda *terms: reduce(np.logical_and, terms),
     "or": lambda *terms: reduce(np.logical_or, terms),
     "min": lambda *terms: reduce(np.minimum, terms),
