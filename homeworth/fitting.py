@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import PrivateAttr
 
 from homeworth.checks.account import reason_text
-from homeworth.checks.ingest import Ingested, ingest
+from homeworth.checks.ingest import Ingested
 from homeworth.errors import HomeworthError, listed
 from homeworth.evaluation.breakdown import check_report_columns
 from homeworth.evaluation.evaluate import Evaluation
@@ -115,10 +115,7 @@ def fit(
     plan = make_plan(sources, given)
     tell("\n".join(plan.told))
 
-    settings = plan.params
-    ingested = ingest(sources, settings)
-    if sources.published:
-        tell(ingested.account.findings[-1])
+    settings, ingested = plan.params, plan.ingested
     check_report_columns(settings.section(Report), ingested.splits.train, ingested.account)
     study = run_study(ingested, settings, tell)
     # A file without the timings is the same on every run.

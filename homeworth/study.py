@@ -8,8 +8,8 @@ from homeworth.evaluation.evaluate import Evaluation, evaluate
 from homeworth.models.registry import model_entries
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode, Features, Impute, Report, Train
-from homeworth.preparation.preparation import prepare
 from homeworth.pricing.model import Model
+from homeworth.training.folds import prepare
 from homeworth.training.refit import refit
 from homeworth.training.selection import Selection, select
 from homeworth.training.train import Trained, train

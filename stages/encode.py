@@ -3,10 +3,10 @@
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode
 from homeworth.preparation.encode import Encoder
-from homeworth.preparation.preparation import encode_fold
 from homeworth.preparation.scale import Scaler
 from homeworth.sales.folds import Fold
 from homeworth.sales.storage import StoredFolds, read_splits
+from homeworth.training.folds import encode_fold
 from stages.common import paths
 from stages.common.running import run_stage
 

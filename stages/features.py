@@ -4,8 +4,8 @@ from functools import partial
 
 from homeworth.params.file import Params
 from homeworth.params.sections import Features
-from homeworth.preparation.preparation import add_features
 from homeworth.sales.storage import StoredFolds, read_splits
+from homeworth.training.folds import add_features
 from stages.common import paths
 from stages.common.running import run_stage
 

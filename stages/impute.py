@@ -4,8 +4,8 @@ from functools import partial
 
 from homeworth.params.file import Params
 from homeworth.params.sections import Impute
-from homeworth.preparation.preparation import impute_fold
 from homeworth.sales.storage import StoredFolds, read_splits
+from homeworth.training.folds import impute_fold
 from stages.common import paths
 from stages.common.running import run_stage
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from homeworth.checks.eligibility import find_sales
-from homeworth.checks.ingest import Ingested, ingest, type_and_split
+from homeworth.checks.ingest import Ingested, account_of, ingest
+from homeworth.checks.splitting import Cut
+from homeworth.checks.typed_sales import type_sales
 from homeworth.files import read_json
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Report
@@ -111,7 +113,11 @@ def ingested(sales, split=None, **settings):
     data = params.section(Data)
     joined = join_parcels(table_of(sales, data), [], data)
     roles = Roles.find(joined.table, data)
-    return type_and_split(joined, roles, find_sales(joined, roles, data), params)
+    cut = Cut.of(joined.table, roles, find_sales(joined, roles, data), params)
+    typed = type_sales(joined, roles, cut, params)
+    return Ingested(
+        typed.splits, typed.test_prices, account_of(joined.table, roles, cut, typed, params)
+    )
 
 
 def typed(table, **settings):

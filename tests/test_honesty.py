@@ -18,7 +18,6 @@ from benchmarks.market import made_up_market
 from benchmarks.town import made_up_descriptions, made_up_town
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode
-from homeworth.preparation import preparation
 from homeworth.preparation.features import descriptions
 from homeworth.preparation.features.earlier_sales import EarlierSales
 from homeworth.preparation.features.nearby import TrainingMap, query
@@ -26,6 +25,7 @@ from homeworth.preparation.features.pipeline import STEPS
 from homeworth.preparation.impute import Imputer
 from homeworth.preparation.scale import Scaler
 from homeworth.sales.folds import FoldPlan
+from homeworth.training import folds
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, Run, study_of
 
@@ -64,7 +64,7 @@ def learn_fills_from_every_row(monkeypatch):
         train, validation = map(imputer.transform, (fold.train, fold.validation))
         return imputer, replace(fold, train=train, validation=validation)
 
-    monkeypatch.setattr(preparation, "impute_fold", impute_fold)
+    monkeypatch.setattr(folds, "impute_fold", impute_fold)
 
 
 def learn_from_validation_rows(monkeypatch):

@@ -71,6 +71,8 @@ class Account(Stored):
     leaks: list[Finding] = []
     strong: list[Finding] = []
     trusted: list[str] = []
+    # A sentence for each setting that has nothing to act on.
+    idle: list[str] = []
 
     def lines(self) -> list[str]:
         rows, columns = self.counts.rows, self.counts.columns
@@ -89,4 +91,4 @@ class Account(Stored):
             if entries:
                 shown = "; ".join(f"{name} ({entry})" for name, entry in entries.items())
                 lines.append(f"{title}: {shown}.")
-        return lines + self.findings
+        return lines + self.idle + self.findings

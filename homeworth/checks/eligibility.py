@@ -1,6 +1,6 @@
 """Which rows are market sales, with the reason for every row that is not."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,14 @@ class Eligible:
     # For every row of the table: its file, line, ids, date and price, and why it was left out.
     ledger: pd.DataFrame
     findings: list[str]
+
+    def take(self, at: np.ndarray) -> "Eligible":
+        names = ("rows", "prices", "days", "group", "vouched")
+        return replace(self, **{name: getattr(self, name)[at] for name in names})
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        return self.ledger["reason"].value_counts(sort=False).to_dict()
 
 
 class _Sieve:

@@ -1,4 +1,4 @@
-"""From a table of cells to typed sales that are split into training rows and test rows."""
+"""From a table of cells to typed sales that are split, checked for leaks, and accounted for."""
 
 from dataclasses import dataclass, replace
 
@@ -13,30 +13,24 @@ from homeworth.checks.account import (
     SplitSummary,
     TargetSummary,
 )
-from homeworth.checks.eligibility import Eligible, find_sales
-from homeworth.checks.leaks import refuse_leaks, scan_for_leaks
-from homeworth.checks.splitting import assign, strata_of
+from homeworth.checks.eligibility import find_sales
+from homeworth.checks.leaks import refuse_leaks, scan_for_leaks, sorted_by_price
+from homeworth.checks.settings import idle_settings
+from homeworth.checks.splitting import Cut
 from homeworth.checks.suspects import Suspects
-from homeworth.errors import HomeworthError
+from homeworth.checks.typed_sales import TypedSales, type_sales
 from homeworth.params.file import Params
-from homeworth.params.sections import Data, Features, Monotone, Roll, Split, Train
-from homeworth.sales.assignment import TEST
-from homeworth.sales.folds import FoldPlan, Sales, Splits
-from homeworth.sales.identity import decide_identity, fingerprints, number_homes
+from homeworth.params.sections import Data, Features, Roll, Split
+from homeworth.sales.folds import Splits
 from homeworth.sales.index_file import check_index
-from homeworth.sales.inference import infer_schema
-from homeworth.sales.lines import fit_lines, positions_on
-from homeworth.sales.operands import formula_columns
 from homeworth.sales.parcels import Joined, join_parcels
-from homeworth.sales.prices import refuse_other_units
+from homeworth.sales.price_index import PublishedIndex
 from homeworth.sales.roles import Roles
-from homeworth.sales.schema import Schema
 from homeworth.sales.sources import Sources
 from homeworth.sales.strata import stratum_shares
 from homeworth.tables.dates import day_text
 from homeworth.tables.table import Table
 from homeworth.tables.text import cell_text, read_categories
-from homeworth.tables.vocabulary import PRICE, SIZE, hints_at
 
 
 @dataclass(frozen=True)
@@ -49,84 +43,52 @@ class Ingested:
 
 def ingest(sources: Sources, params: Params) -> Ingested:
     """Type and split the sales, and stop if a column gives the price away."""
-    data, published = params.section(Data), sources.published
+    data = params.section(Data)
     joined = join_parcels(sources.sales, sources.parcels, data)
-    table, roles = joined.table, Roles.find(joined.table, data)
+    roles = Roles.find(joined.table, data)
     sales = find_sales(joined, roles, data, sources.decisions, params.section(Roll).as_of)
-    ingested = type_and_split(joined, roles, sales, params)
-    train, account = ingested.splits.train, ingested.account
-    told = [check_index(published, sales.days)] if published else []
-    plan = ingested.splits.plan.model_copy(update={"published": published})
-    scan = scan_for_leaks(Suspects.of(table, train), roles.trusted)
-    refuse_leaks(scan)
+    return examine(joined, Cut.of(joined.table, roles, sales, params), params, sources.published)
+
+
+def examine(joined: Joined, cut: Cut, params: Params, published: PublishedIndex | None) -> Ingested:
+    """`init` ends with this very call, so `ingest` cannot stop on a file that it has passed."""
+    table, roles = joined.table, Roles.find(joined.table, params.section(Data))
+    typed = type_sales(joined, roles, cut, params)
+    train, struck = typed.splits.train, params.section(Features).strike
+    scan = scan_for_leaks(Suspects.of(table, train, struck=struck), roles.trusted)
+    refuse_leaks(scan.leaks, sorted_by_price(train, roles.trusted))
     # The report says why an excluded column is excluded, if it leaks.
     excluded = [
         name for name in roles.excluded if name in train.schema.ignored and name != roles.target
     ]
-    leaks = (
-        scan_for_leaks(Suspects.of(table, train, excluded), roles.trusted).leaks if excluded else []
-    )
+    with_those = Suspects.of(table, train, excluded, struck) if excluded else None
+    leaks = scan_for_leaks(with_those, roles.trusted).leaks if with_those else []
+
+    account = account_of(table, roles, cut, typed, params)
+    told = [check_index(published, cut.sales.days)] if published else []
     findings = {
         "leaks": [each for each in leaks if each.column in excluded],
         "findings": account.findings + told,
         "strong": scan.strong,
-        "trusted": roles.trusted,
+        "idle": idle_settings(params, roles, typed, has_index=bool(published)),
     }
-    return Ingested(
-        replace(ingested.splits, plan=plan),
-        ingested.test_prices,
-        account.model_copy(update=findings),
-    )
+    plan = typed.splits.plan.model_copy(update={"published": published})
+    splits = replace(typed.splits, plan=plan)
+    return Ingested(splits, typed.test_prices, account.model_copy(update=findings))
 
 
-def type_and_split(joined: Joined, roles: Roles, sales: Eligible, params: Params) -> Ingested:
-    table, data, split = joined.table, params.section(Data), params.section(Split)
-    strata = strata_of(table, sales, split)
-    assignment = assign(table, roles, sales, strata, data, split, params.seed)
-    is_test = assignment.fold == TEST
-    in_formulas = formula_columns(table, roles, params.section(Features))
-    schema, set_aside = infer_schema(table, roles, data, sales.rows[~is_test], in_formulas)
-    directions = _directions(params.section(Train).monotone, schema, table)
-    schema = schema.model_copy(update={"monotone": directions})
-    typed = schema.read(table)
-    for name in (each.name for each in schema.features if each.kind == "number"):
-        if hints_at(name, SIZE | PRICE):
-            refuse_other_units(table, name, typed.homes[name].to_numpy())
-    homes = typed.homes.iloc[sales.rows]
-    identity = decide_identity(schema, homes[~is_test], joined.key)
-    schema = schema.model_copy(update={"identity": identity})
-    lines = fit_lines(schema, homes[~is_test], sales.prices[~is_test])
-    schema = schema.model_copy(update={"lines": lines})
-    meta = pd.DataFrame(
-        {
-            "price": sales.prices,
-            "fold": assignment.fold,
-            "group": assignment.group,
-            "home": number_homes(schema, homes),
-            "fingerprint": fingerprints(schema, homes),
-            "line": table.sources["line"].to_numpy()[sales.rows],
-            "vouched": sales.vouched,
-            **positions_on(schema, homes),
-        },
-        index=homes.index,
-    )
-    train = Sales(schema, _own_categories(homes[~is_test]), meta[~is_test])
-    test = Sales(schema, _own_categories(homes[is_test]), meta[is_test].drop(columns="price"))
-    _refuse_impossible_places(schema, train.homes)
-
-    unreadable = {name: sales.rows[cells[sales.rows]] for name, cells in typed.unreadable.items()}
-    unreadable = {name: rows for name, rows in unreadable.items() if len(rows)}
+def account_of(table: Table, roles: Roles, cut: Cut, typed: TypedSales, params: Params) -> Account:
+    sales, is_test, unreadable = cut.sales, cut.is_test, typed.unreadable
     priced = sales.ledger["price"][sales.ledger["price"] > 0]
-    left_out = sales.ledger["reason"].value_counts(sort=False).to_dict()
     counts = Counts(
         rows=RowCounts(
             read=len(table),
             priced=len(priced),
             used=len(sales.rows),
-            train=len(train),
-            test=len(test),
-            repeated=left_out.get("repeat", 0),
-            left_out=left_out,
+            train=len(typed.splits.train),
+            test=len(typed.splits.test),
+            repeated=sales.left_out.get("repeat", 0),
+            left_out=sales.left_out,
         ),
         lines_skipped=table.skipped,
         target=TargetSummary(
@@ -135,19 +97,20 @@ def type_and_split(joined: Joined, roles: Roles, sales: Eligible, params: Params
             median_of_priced=np.median(priced),
         ),
         split=SplitSummary(
-            kind=split.kind,
-            folds=assignment.n_folds,
+            kind=params.section(Split).kind,
+            folds=cut.assignment.n_folds,
             train_months=_months(sales.days[~is_test]),
             test_months=_months(sales.days[is_test]),
         ),
         columns=ColumnSummary(
-            set_aside=set_aside,
+            set_aside=typed.set_aside,
             excluded=roles.excluded,
             unreadable_cells={name: len(rows) for name, rows in unreadable.items()},
         ),
     )
-    unused = [name for name in table.names if name not in (*homes, schema.target)]
-    account = Account(
+    read = (*typed.splits.train.homes, roles.target)
+    unused = [name for name in table.names if name not in read]
+    return Account(
         counts=counts,
         findings=sales.findings,
         left_out=sales.ledger[sales.ledger["reason"].notna()],
@@ -155,49 +118,13 @@ def type_and_split(joined: Joined, roles: Roles, sales: Eligible, params: Params
         unreadable_examples={
             name: cell_text(table.cells(name).iloc[rows[0]]) for name, rows in unreadable.items()
         },
-        strata=stratum_shares(pd.Series(strata), pd.Series(is_test)),
+        strata=stratum_shares(pd.Series(cut.strata), pd.Series(is_test)),
         unused_columns=pd.DataFrame(
             {name: read_categories(table.cells(name).iloc[sales.rows]) for name in unused},
-            index=homes.index,
+            index=pd.Index(sales.rows),
         ),
+        trusted=roles.trusted,
     )
-    plan = FoldPlan(
-        n_folds=assignment.n_folds,
-        by_time=split.kind == "time",
-        monotone=schema.monotone,
-        date=roles.date,
-        operands=schema.operands,
-    )
-    return Ingested(Splits(train, test, plan), meta["price"][is_test], account)
-
-
-def _directions(monotone: Monotone, schema: Schema, table: Table) -> dict[str, int]:
-    """A column that the model does not read moves no value, and so needs no direction."""
-    kinds = {each.name: each.kind for each in schema.features}
-    directions: dict[str, int] = {}
-    for key, direction in (("up", 1), ("down", -1)):
-        setting = f"train.monotone.{key}"
-        for name in (table.find(each, setting) for each in getattr(monotone, key)):
-            if directions.setdefault(name, direction) != direction:
-                raise HomeworthError(f'train.monotone lists "{name}" under both up and down.')
-            if name in schema.sources and kinds.get(name) not in ("number", "yes_no"):
-                raise HomeworthError(f'{setting} lists "{name}", which is no column of amounts.')
-    return {name: directions[name] for name in kinds if name in directions}
-
-
-def _own_categories(homes: pd.DataFrame) -> pd.DataFrame:
-    """Without the categories that only the other side of the split has."""
-    for name in homes.select_dtypes("category"):
-        homes[name] = homes[name].cat.remove_unused_categories()
-    return homes
-
-
-def _refuse_impossible_places(schema: Schema, homes: pd.DataFrame) -> None:
-    if schema.coordinates and np.isnan(schema.points(homes)[:, 0]).mean() > 0.95:
-        raise HomeworthError(
-            f"data.coordinates holds almost no places in {schema.units}. Give the latitude first, "
-            "or set data.coordinate_units to metres or feet."
-        )
 
 
 def _months(days: np.ndarray) -> list[str] | None:

@@ -19,6 +19,8 @@ MAX_CATEGORIES = 60
 # The share of the rows that a robust fit keeps. The others may be typing errors.
 KEPT_SHARE = 0.75
 MAX_RATES = 12
+# A column that was made from the price leaves at most this share of the miss without it.
+ESSENTIAL_SHARE = 0.25
 _SCREENING_ROWS = 200
 
 
@@ -57,27 +59,23 @@ def best_formula(suspects: Suspects, names: tuple[str, ...]) -> Formula:
     return min(formulas, key=lambda each: each.miss * (1.2 if each.form == "additive" else 1))
 
 
-def is_banded(codes: np.ndarray, values: np.ndarray, groups: np.ndarray | None = None) -> bool:
-    """Whether categories are bands of `values`, within each group: sorted, each comes in one run.
+def with_a_rate(suspects: Suspects, name: str) -> Iterator[Formula]:
+    """The price as the column times a rate that depends on one category, or on the date.
 
-    This is the Wald-Wolfowitz runs test. An honest category that parts the values, such as plots
-    from houses, leaves a gap between its runs, where a band is cut anywhere.
+    The rate cancels between two sales of one class, so the classes may be as many as they like.
     """
-    known = np.isfinite(values)
-    groups = np.zeros(known.sum(), dtype=int) if groups is None else groups[known]
-    codes, logs = codes[known], np.log(values[known])
-    cells, counts = np.unique(groups * (codes.max(initial=0) + 1) + codes, return_counts=True)
-    sizes = np.bincount(groups)[cells // (codes.max(initial=0) + 1)]
-    by_chance = (counts * (1 - counts / sizes)).sum()
-    fewest = len(cells) - len(np.unique(groups))
-    if not fewest or by_chance - fewest < MIN_ROWS or len(cells) > len(codes) / 3:
-        return False
-    order = np.lexsort((logs, groups))
-    within = np.diff(groups[order]) == 0
-    steps, switches = np.diff(logs[order])[within], np.diff(codes[order])[within] != 0
-    excess = (switches.sum() - fewest) / (by_chance - fewest)
-    usual_step = np.median(steps[steps > 0]) if steps.any() else 0
-    return bool(excess <= 0.05 and np.median(steps[switches]) < min(0.1, 12 * usual_step))
+    with np.errstate(all="ignore"):
+        logs, prices = np.log(suspects.numbers[name]), np.log(suspects.prices)
+    for other, codes in suspects.categories.items():
+        order = np.flatnonzero(np.isfinite(logs))
+        order = order[np.argsort(codes[order], kind="stable")]
+        steps = np.diff(prices[order])
+        is_pair = (np.diff(codes[order]) == 0) & (steps != 0)
+        if is_pair.sum() >= 2 * MIN_ROWS:
+            miss = np.median(np.abs(steps - np.diff(logs[order]))[is_pair]) / np.sqrt(2)
+            if miss < ESSENTIAL_SHARE * np.median(np.abs(steps[is_pair])) / np.sqrt(2):
+                text = f'the price is "{name}" × a rate for each "{other}"'
+                yield Formula("product", text, float(miss), (name, other), suspects.prices)
 
 
 def few_rates(suspects: Suspects, name: str) -> Formula:
@@ -103,7 +101,7 @@ def _miss(guesses: np.ndarray, prices: np.ndarray) -> float:
         for each in (guesses[known], np.median(prices[known]))
     )
     # Where all prices are about one, any formula gives them, and the closer the more it must add.
-    return miss if miss < (0.6 if miss > 0.02 else 0.2) * plain else np.inf
+    return miss if miss < (0.6 if miss > 0.02 else ESSENTIAL_SHARE) * plain else np.inf
 
 
 def _linear(suspects: Suspects, names: tuple[str, ...], pivot: str | None, power: int) -> Formula:

@@ -2,27 +2,33 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from homeworth.archive import Stored
-from homeworth.checks.leak_models import Formula, best_formula, candidates, few_rates, is_banded
+from homeworth.checks.bands import find_bands, is_sorted_by_price
+from homeworth.checks.leak_models import (
+    ESSENTIAL_SHARE,
+    Formula,
+    best_formula,
+    candidates,
+    few_rates,
+    with_a_rate,
+)
 from homeworth.checks.suspects import Suspects
 from homeworth.errors import HomeworthError
+from homeworth.sales.folds import Sales
+from homeworth.sales.ordering import Line
 from homeworth.tables.vocabulary import ASKING, hints_at
 
-# Median misses. Leaks are within about 1%. Of honest columns, an asking price misses by a few
-# percent, and an assessment or a size by 10% and more.
-LEAK_MISS = 0.02
+# Median misses. A column that holds the price is within 2% of it even when it is rounded, where an
+# asking price misses by a few percent. Several honest columns come closer than one, so less is
+# allowed of a formula: no market's scatter is as small.
+ALONE_MISS, LEAK_MISS = 0.02, 0.015
 STRONG_MISS = 0.2
 EXACT_MISS = 1e-7
-# A column counts in a formula if the miss is this many times larger without it.
-ESSENTIAL = 2.0
-# Bands of a price per unit are looked for under this many of the strongest numbers.
-MAX_DIVISORS = 4
-# And bands within a group, under this many categories: those with the most values come last.
-MAX_GROUPINGS = 6
 # A column that follows the price more loosely cannot give it by itself.
 MIN_CORRELATION = 0.6
 
@@ -51,50 +57,63 @@ def scan_for_leaks(suspects: Suspects, trusted: Collection[str] = ()) -> Scan:
     alone = {name: best_formula(suspects, (name,)) for name in related}
     alone = dict(sorted(alone.items(), key=lambda item: item[1].miss))
     asking = {name for name, formula in alone.items() if _is_asking_price(suspects, formula)}
-    exempt = {*trusted, *asking}
-    for name in [name for name in alone if alone[name].miss > LEAK_MISS and name not in exempt]:
-        alone[name] = min(alone[name], few_rates(suspects, name), key=lambda each: each.miss)
-    leaks = [
-        _finding(suspects, name, formula)
-        for name, formula in alone.items()
-        if formula.miss <= LEAK_MISS and not suspects.seems_size(name) and name not in exempt
-    ]
+    exempt = {*trusted, *filter(suspects.seems_size, suspects.columns)}
+    exempt |= {name for name in asking if hints_at(name, ASKING)}
+    leaks = []
+    for name in (name for name in alone if name not in exempt | asking):
+        formula = min(alone[name], few_rates(suspects, name), key=lambda each: each.miss)
+        leaks += [_finding(suspects, name, formula)] if formula.miss <= ALONE_MISS else []
     # A trusted column that gives the price by itself would hide every other.
-    hiding = [
-        name for name in {*trusted} - asking if name in alone and alone[name].miss <= LEAK_MISS
-    ]
-
-    def left() -> Suspects:
-        return suspects.without([*hiding, *(each.column for each in leaks)])
-
-    leaks += _bands(left(), "the price", suspects.prices, exempt)
-    while found := _combined_leaks(left(), exempt):
+    hiding = [name for name in {*trusted} & alone.keys() - asking if alone[name].miss <= ALONE_MISS]
+    while True:
+        left = suspects.without([*hiding, *(each.column for each in leaks)])
+        bands = (
+            Finding(column=name, formula=text, miss=None)
+            for name, text in find_bands(left, list(correlations.index))
+            if name not in exempt | asking
+        )
+        if not (
+            found := _by_a_rate(left, exempt | asking)
+            or _by_a_formula(left, exempt)
+            or list(islice(bands, 1))
+        ):
+            break
         leaks += found
-    for name, groups in list(left().categories.items())[-MAX_GROUPINGS:]:
-        title = f'the price within each "{name}"'
-        if name in left().categories:
-            leaks += _bands(left().without([name]), title, suspects.prices, exempt, groups)
-    varied = [name for name, values in left().numbers.items() if len(np.unique(values)) > 20]
-    for name in [name for name in correlations.index if name in varied][:MAX_DIVISORS]:
-        values = suspects.numbers[name]
-        rates = suspects.prices / np.where(values > 0, values, np.nan)
-        leaks += _bands(left().without([name]), f'the price per "{name}"', rates, exempt)
-    blamed = {leak.column for leak in leaks}
     strong = [
         _finding(suspects, name, formula)
         for name, formula in alone.items()
-        if formula.miss <= STRONG_MISS and name not in blamed
+        if formula.miss <= STRONG_MISS and name not in (leak.column for leak in leaks)
     ]
     return Scan(leaks, strong)
 
 
-def refuse_leaks(scan: Scan) -> None:
-    if scan.leaks:
-        causes = "; ".join(f'"{leak.column}" gives the price away: {leak}' for leak in scan.leaks)
-        raise HomeworthError(
-            f"{causes}. List it under data.exclude, "
-            "or under data.trust if it is known before the sale."
-        )
+def sorted_by_price(train: Sales, trusted: Collection[str]) -> list[Line]:
+    """The orders that give prices away, as those of ids that were dealt out by price do."""
+    return [
+        name
+        for name, line in train.schema.lines.items()
+        if not set(line.columns) & set(trusted)
+        and is_sorted_by_price(train.meta[f"{name}_order"].to_numpy(), train.prices, LEAK_MISS)
+    ]
+
+
+class Leaking(HomeworthError):
+    """`init` catches it, and changes the settings as it says."""
+
+    def __init__(self, message: str, columns: list[Finding], orders: list[Line]) -> None:
+        super().__init__(message)
+        self.columns, self.orders = columns, orders
+
+
+def refuse_leaks(columns: list[Finding], orders: list[Line]) -> None:
+    causes = [f'"{leak.column}" gives the price away: {leak}' for leak in columns]
+    remedy = "List it under data.exclude, or"
+    if orders and not columns:
+        causes = [f"The order by {orders[0]} gives the price away: the sales are sorted by it"]
+        remedy = f"Set features.{orders[0]}_order to false, or list its column"
+    if causes:
+        advice = f"{remedy} under data.trust if it is known before the sale."
+        raise Leaking(f"{'; '.join(causes)}. {advice}", columns, orders)
 
 
 def _finding(suspects: Suspects, name: str, formula: Formula, remark: str = "") -> Finding:
@@ -128,43 +147,31 @@ def _is_asking_price(suspects: Suspects, formula: Formula) -> bool:
         return False
     # Many homes sell for just what was asked, so it is the upper quartile that shows the scatter.
     scatter = np.nanquantile(np.abs(formula.guesses / suspects.prices - 1), 0.75)
-    return bool(scatter > (0.005 if hints_at(name, ASKING) else LEAK_MISS))
+    return bool(scatter > (0.005 if hints_at(name, ASKING) else ALONE_MISS))
 
 
-def _bands(
-    suspects: Suspects,
-    title: str,
-    amounts: np.ndarray,
-    exempt: set[str],
-    groups: np.ndarray | None = None,
-) -> list[Finding]:
-    """The categories, or numbers with few values, that are bands of these amounts."""
-    codes = {
-        name: pd.factorize(values, use_na_sentinel=False)[0]
-        for name, values in suspects.numbers.items()
-    }
+def _by_a_rate(suspects: Suspects, exempt: set[str]) -> list[Finding]:
+    """Before other formulas, so that of an index and a price divided by it, the index stays."""
     return [
-        Finding(column=name, formula=f"its values are bands of {title}", miss=None)
-        for name, values in (codes | suspects.categories).items()
-        if name in suspects.columns.keys() - exempt
-        and not suspects.seems_size(name)
-        and is_banded(values, amounts, groups)
+        _finding(suspects, name, formula)
+        for name in suspects.numbers
+        if name not in exempt
+        for formula in sorted(with_a_rate(suspects, name), key=lambda each: each.miss)[:1]
+        if formula.miss <= LEAK_MISS
     ]
 
 
-def _combined_leaks(suspects: Suspects, exempt: set[str]) -> list[Finding]:
+def _by_a_formula(suspects: Suspects, exempt: set[str]) -> list[Finding]:
     for names in candidates(suspects):
         formula = _pruned(suspects, best_formula(suspects, names))
         if formula.miss > LEAK_MISS or len(formula.columns) < 2:
             continue
-        # Any category or an asking price is a bystander, and so is a column that adds little.
+        # A category is a bystander, and so is a column that only improves on the others a little.
         blameable = [
             name
             for name in formula.columns
-            if name in suspects.numbers
-            and name not in exempt
-            and not suspects.seems_size(name)
-            and _without(suspects, formula, name).miss > ESSENTIAL * max(formula.miss, 1e-4)
+            if name in suspects.numbers.keys() - exempt
+            and max(formula.miss, 1e-3) < ESSENTIAL_SHARE * _without(suspects, formula, name).miss
         ]
         if culprits := _culprits(suspects, formula, blameable):
             remark = "it may be made from the price, or the other may: " if culprits[1:] else ""

@@ -208,7 +208,8 @@ def _is_per_file(table: Table, name: str) -> bool:
 def _sizes(table: Table, roles: Roles, homes: np.ndarray, rows: np.ndarray) -> pd.DataFrame:
     """For `rows`, the measurements that most of `homes` have; NaN where a row has none."""
     sizes = {}
-    for name in (name for name in roles.features if name not in roles.categories):
+    special = (roles.target, *roles.ids, *roles.date, *roles.coordinates, *roles.address)
+    for name in (name for name in table.names if name not in special):
         column = infer_column(table, name, homes)
         values = column.read(table)[0] if column.kind == "number" else np.zeros(len(table))
         known = values[homes][np.isfinite(values[homes])]

@@ -1,15 +1,21 @@
-"""Reading the columns that a split needs, and making it."""
+"""Cutting the sales into the test set and the folds."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.account import reason_text
 from homeworth.checks.eligibility import Eligible
 from homeworth.errors import HomeworthError
+from homeworth.numerics.blocks import spread_sample
+from homeworth.params.file import Params
 from homeworth.params.sections import Data, Split
 from homeworth.sales.assignment import (
+    TEST,
     Assignment,
+    TooFewRows,
     assign_at_random,
     assign_by_time,
     connected_groups,
@@ -26,7 +32,48 @@ from homeworth.tables.text import read_categories
 REPORTED_BANDS = 5
 
 
-def strata_of(table: Table, sales: Eligible, split: Split) -> pd.Categorical:
+@dataclass(frozen=True)
+class Cut:
+    """It depends on no column's type, and on no exclusion, so `init` makes it once."""
+
+    sales: Eligible
+    strata: pd.Categorical
+    assignment: Assignment
+
+    @classmethod
+    def of(cls, table: Table, roles: Roles, sales: Eligible, params: Params) -> "Cut":
+        data, split = params.section(Data), params.section(Split)
+        strata = _strata(table, sales, split)
+        try:
+            assignment = _assign(table, roles, sales, strata, data, split, params.seed)
+        except TooFewRows as error:
+            if len(sales.rows) > len(table) / 2:
+                raise
+            counts = "; ".join(f"{reason_text(why)}: {n:,}" for why, n in sales.left_out.items())
+            raise TooFewRows(
+                f'Only {len(sales.rows):,} of {len(table):,} rows have a usable "{roles.target}" '
+                f"({counts}). {error}"
+            ) from None
+        return cls(sales, strata, assignment)
+
+    @property
+    def is_test(self) -> np.ndarray:
+        return self.assignment.fold == TEST
+
+    @property
+    def training_rows(self) -> np.ndarray:
+        return self.sales.rows[~self.is_test]
+
+    def sample(self, count: int, among: np.ndarray | None = None) -> "Cut":
+        """Of the training sales, or of those `among` some rows of the table."""
+        is_allowed = True if among is None else np.isin(self.sales.rows, among)
+        at = np.flatnonzero(~self.is_test & is_allowed)
+        at, own = at[spread_sample(len(at), count)], self.assignment
+        assignment = replace(own, fold=own.fold[at], group=own.group[at])
+        return Cut(self.sales.take(at), self.strata[at], assignment)
+
+
+def _strata(table: Table, sales: Eligible, split: Split) -> pd.Categorical:
     if split.kind != "stratified":
         return cut_strata(sales.prices, REPORTED_BANDS)
     values: Any = sales.prices
@@ -40,7 +87,7 @@ def strata_of(table: Table, sales: Eligible, split: Split) -> pd.Categorical:
     return cut_strata(values, split.bins)
 
 
-def assign(
+def _assign(
     table: Table,
     roles: Roles,
     sales: Eligible,

@@ -1,18 +1,18 @@
 """The columns that the leak scan looks at, on a sample of the training rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from homeworth.numerics.blocks import spread_sample
+from homeworth.checks.baseline import Baseline
 from homeworth.sales.folds import Sales
 from homeworth.sales.inference import infer_column, number_column
 from homeworth.sales.schema import Column
 from homeworth.tables import units
-from homeworth.tables.dates import as_days
 from homeworth.tables.table import Table
 from homeworth.tables.text import read_categories
 from homeworth.tables.vocabulary import PRICE, RATE, SIZE, hints_at
@@ -23,19 +23,35 @@ SAMPLE_ROWS = 2_000
 
 @dataclass(frozen=True)
 class Suspects:
-    prices: np.ndarray
+    sample: Sales
     numbers: dict[str, np.ndarray]
     # Codes from zero. The month of sale is among them, but is never blamed.
     categories: dict[str, np.ndarray]
     columns: dict[str, Column]
     # Columns that are blank in rows with no price, and filled in those with one.
     blank_when_unsold: set[str]
+    texts: list[str]
+    # The words that are taken out of descriptions before they are read.
+    struck: Sequence[str]
+
+    @property
+    def prices(self) -> np.ndarray:
+        return self.sample.prices
+
+    @cached_property
+    def scatter(self) -> float:
+        """Of the log price, about the baseline of the columns that are still suspects."""
+        rows = self.sample.rows()
+        gone = self.columns.keys() - {*self.numbers, *self.categories}
+        return Baseline.of(rows.without(list(gone))).scatter
 
     @classmethod
-    def of(cls, table: Table, train: Sales, others: Sequence[str] = ()) -> Self:
+    def of(
+        cls, table: Table, train: Sales, others: Sequence[str] = (), struck: Sequence[str] = ()
+    ) -> Self:
         """The model's features, and any `others` of the table's columns."""
-        schema, sample = train.schema, spread_sample(len(train), SAMPLE_ROWS)
-        homes = train.homes.iloc[sample]
+        sample = train.sample(SAMPLE_ROWS)
+        schema, homes = sample.schema, sample.homes
         rows, columns = homes.index.to_numpy(), {each.name: each for each in schema.features}
         for name in others:
             columns[name] = infer_column(table, name, rows)
@@ -49,7 +65,7 @@ class Suspects:
             if each.kind in ("category", "yes_no")
         }
         if schema.date:
-            months = as_days(homes[schema.date.name]) // 30
+            months = homes[schema.date.name].dt.to_period("M")
             categories[schema.date.name] = pd.factorize(months, use_na_sentinel=False)[0]
         unsold = np.flatnonzero(~(number_column(table, schema.target, True).read(table)[0] > 0))[
             :200
@@ -61,14 +77,19 @@ class Suspects:
             and _blank_share(table, name, unsold) > 0.9
             and np.mean(values > 0) > 0.5
         }
-        return cls(train.prices[sample], numbers, categories, columns, blank)
+        return cls(sample, numbers, categories, columns, blank, schema.text, struck)
 
     def without(self, names: Sequence[str]) -> "Suspects":
         numbers, categories = (
             {name: values for name, values in each.items() if name not in names}
             for each in (self.numbers, self.categories)
         )
-        return Suspects(self.prices, numbers, categories, self.columns, self.blank_when_unsold)
+        texts = [name for name in self.texts if name not in names]
+        return replace(self, numbers=numbers, categories=categories, texts=texts)
+
+    def is_filled(self, name: str) -> np.ndarray:
+        homes = self.sample.homes
+        return homes[name].notna().to_numpy() if name in homes else np.ones(len(homes), dtype=bool)
 
     def seems_money(self, name: str) -> bool:
         return self.columns[name].format.is_money or hints_at(name, PRICE)

@@ -55,7 +55,8 @@ def named_groups(name: str, columns: pd.DataFrame) -> tuple[str, pd.Categorical]
 
 def default_areas(schema: Schema, homes: pd.DataFrame) -> dict[str, pd.Categorical]:
     if schema.areas or not schema.coordinates:
-        return dict(named_groups(name, homes) for name in schema.areas[:1])
+        areas = homes[schema.areas[:1]].astype("category")
+        return dict(named_groups(name, areas) for name in areas)
     blocks = map_blocks(schema.points(homes), MAP_AREAS)
     middles = homes[schema.coordinate_names][blocks >= 0].groupby(blocks[blocks >= 0]).mean()
     digits = 2 if schema.units == "degrees" else 0

@@ -4,7 +4,7 @@ import pandas as pd
 
 from homeworth.checks.eligibility import REVIEW_COLUMNS
 from homeworth.checks.ingest import Ingested
-from homeworth.preparation.features.screen import Screened
+from homeworth.preparation.features.pipeline import Screened
 from homeworth.tables.text import unused_name
 
 SCREENED = "far_from_its_estimate"

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from homeworth.checks.leaks import scan_for_leaks
+from homeworth.checks.leaks import Finding, scan_for_leaks
 from homeworth.checks.suspects import Suspects
 from homeworth.errors import HomeworthError
+from homeworth.params.sections import Features
 from homeworth.planning.plan import Plan
 from homeworth.sales.folds import Sales
 from homeworth.tables import vocabulary
@@ -19,12 +20,10 @@ def exclude_columns(plan: Plan, train: Sales) -> None:
     for column in schema.features:
         if not plan.is_at_hand(column.name):
             plan.exclude(column.name, "the homes to price do not have it")
-    scan = scan_for_leaks(
-        Suspects.of(plan.table, train).without([*plan.data.exclude, *plan.roles.prior]),
-        plan.roles.trusted,
-    )
-    for leak in scan.leaks:
-        plan.exclude(leak.column, f"a leak: {leak}")
+    suspects = Suspects.of(plan.table, train, struck=plan.params.section(Features).strike)
+    roles = plan.roles
+    scan = scan_for_leaks(suspects.without([*roles.excluded, *roles.prior]), roles.trusted)
+    exclude_leaks(plan, scan.leaks)
     # With the area missing or misread, no formula can show such a leak.
     for name in [each.name for each in schema.features if each.kind == "number"]:
         if _is_named_as_unit_price(name) and name not in plan.roles.trusted:
@@ -41,6 +40,11 @@ def exclude_columns(plan: Plan, train: Sales) -> None:
         for each in scan.strong
         if each.is_price
     ]
+
+
+def exclude_leaks(plan: Plan, leaks: list[Finding]) -> None:
+    for leak in leaks:
+        plan.exclude(leak.column, f"a leak: {leak}")
 
 
 def _is_named_as_unit_price(name: str) -> bool:

@@ -22,7 +22,7 @@ def find_ids(columns: list[Profile], everything: list[Profile], target: str) -> 
         if column.filled >= 0.5
         and column.distinct > MIN_DISTINCT
         and has_the_form_of_an_id(column)
-        and _repeats_agree(column, everything, target)
+        and (column.hints(words.PARCEL) or _repeats_agree(column, everything, target))
     ]
 
 

@@ -14,7 +14,11 @@ _WIDTH = 32
 
 
 def overview(
-    columns: dict[str, Profile], roles: Roles, train: Sales, set_aside: dict[str, str]
+    columns: dict[str, Profile],
+    roles: Roles,
+    train: Sales,
+    set_aside: dict[str, str],
+    personal: list[str],
 ) -> list[str]:
     schema = train.schema
     named = {
@@ -26,6 +30,7 @@ def overview(
         "text": roles.text,
         "value in force": roles.prior,
         "excluded": roles.excluded,
+        "number and area": list(schema.numbered_areas),
         "area": roles.areas,
         "category": roles.categories,
     }
@@ -50,7 +55,8 @@ def overview(
         )
         shown = ", ".join(_shown(value) for value in values if not isinstance(value, str))
         unit = typed[0].format.unit if role == "number" else ""
-        lines.append((_short(name), role, _short(texts[at]), f"{shown} {unit}".strip()))
+        cell = "" if name in personal else _short(texts[at])
+        lines.append((_short(name), role, cell, f"{shown} {unit}".strip()))
     widths = [max(map(_width, cells)) for cells in zip(*lines, strict=True)]
     return [
         "  ".join(

@@ -43,17 +43,9 @@ def find_coordinates(columns: list[Profile]) -> tuple[Coordinates, dict[str, str
 def find_address(columns: list[Profile]) -> list[str]:
     """One column with the number and the street, or else one for each."""
     texts = [each for each in columns if each.column.kind == "category" and each.filled > 0.5]
-    for column in sorted(texts, key=lambda each: not each.hints(words.ADDRESS)):
-        n_words = column.texts.str.count(" ").median() + 1
-        # "3 bedrooms" has a number and a word too, but few values.
-        is_shaped = column.share_matching(_ADDRESS) > (0.5 if column.hints(words.ADDRESS) else 0.8)
-        n_names = column.texts.str.replace(r"[\d\W]+", "", regex=True).nunique()
-        if (
-            is_shaped
-            and n_words <= 12
-            and column.distinct > 0.1
-            and (column.hints(words.ADDRESS) or n_names >= 20 and n_words <= 6)
-        ):
+    # A landlord's one mailing address stands beside many homes.
+    for column in sorted(texts, key=lambda each: (not each.hints(words.ADDRESS), -each.distinct)):
+        if is_shaped_like_an_address(column):
             return [column.name]
     numbers = [
         each
@@ -74,6 +66,16 @@ def find_address(columns: list[Profile]) -> list[str]:
                 street.name,
             ]
     return []
+
+
+def is_shaped_like_an_address(column: Profile) -> bool:
+    is_named = column.hints(words.ADDRESS)
+    # "3 bedrooms" has a number and a word too, but few values.
+    if column.share_matching(_ADDRESS) <= (0.5 if is_named else 0.8) or column.distinct <= 0.1:
+        return False
+    n_words = column.texts.str.count(" ").median() + 1
+    n_names = column.texts.str.replace(r"[\d\W]+", "", regex=True).nunique()
+    return bool(n_words <= 12 if is_named else n_names >= 20 and n_words <= 6)
 
 
 def _nonzero(column: Profile) -> np.ndarray:

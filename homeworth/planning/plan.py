@@ -1,7 +1,9 @@
 """The settings that are being decided, and what the user is told of them."""
 
+from copy import copy, deepcopy
 from typing import Any
 
+from homeworth.checks.ingest import Ingested
 from homeworth.params.file import Params
 from homeworth.params.sections import Data
 from homeworth.params.writing import Draft
@@ -19,6 +21,10 @@ class Plan:
         self.sources, self.draft, self._to_price = sources, Draft(given), to_price
         self.joined = join_parcels(sources.sales, [], self.data)
         self.told: list[str] = []
+        # The columns about people, whose cells are never shown.
+        self.personal: list[str] = []
+        # The sales as the finished plan types and splits them.
+        self.ingested: Ingested
         self._given = {
             f"{section}.{name}"
             for section, values in given.items()
@@ -42,8 +48,21 @@ class Plan:
     def roles(self) -> Roles:
         return Roles.find(self.table, self.data)
 
+    def trial(self) -> "Plan":
+        """A copy, whose decisions change nothing here."""
+        other = copy(self)
+        other.draft, other.told = deepcopy(self.draft), []
+        return other
+
     def join(self) -> None:
         self.joined = join_parcels(self.sources.sales, self.sources.parcels, self.data)
+
+    def bring_to(self, system: str) -> None:
+        """Every file's shapes, to one reference system."""
+        self.decide("data.reference_system", system)
+        self.sources = self.sources.brought_to(system)
+        self._to_price = self._to_price.brought_to(system) if self._to_price else None
+        self.joined = join_parcels(self.sources.sales, [], self.data)
 
     def is_at_hand(self, name: str) -> bool:
         """Whether the homes that are to be priced have this column too."""
@@ -52,6 +71,12 @@ class Plan:
 
     def is_open(self, key: str) -> bool:
         return key not in self._given
+
+    def _forget(self, name: str) -> None:
+        """Take a column off the lists that only a column to learn from belongs on."""
+        for key in ("text", "areas", "categories", "kind", "address"):
+            if name in (names := getattr(self.data, key)):
+                self.decide(f"data.{key}", [each for each in names if each != name])
 
     def decide(self, key: str, value: Any, told: str | None = None) -> None:
         if self.is_open(key):
@@ -63,3 +88,5 @@ class Plan:
             return
         self.decide("data.exclude", [*self.data.exclude, name], f'Excluded "{name}": {reason}.')
         self.draft.remarks[f"data.exclude[{name}]"] = reason
+        if self.is_open("data.exclude"):
+            self._forget(name)

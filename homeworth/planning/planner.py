@@ -2,44 +2,37 @@
 
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from homeworth.checks.eligibility import Eligible, find_sales
-from homeworth.checks.ingest import Ingested, type_and_split
-from homeworth.checks.repeats import rare_coincidences
+from homeworth.checks.eligibility import Eligible
+from homeworth.checks.ingest import Ingested, examine
+from homeworth.checks.leaks import Leaking, sorted_by_price
+from homeworth.checks.splitting import Cut
 from homeworth.errors import listed
-from homeworth.params.sections import Roll, Split, Train
+from homeworth.params.sections import Features, Train
 from homeworth.params.writing import inline
 from homeworth.planning import reassessment
-from homeworth.planning.areas import Categorising
+from homeworth.planning.areas import find_areas
 from homeworth.planning.buildings import find_kinds
-from homeworth.planning.exclusions import exclude_columns
-from homeworth.planning.keys import find_ids, is_text
-from homeworth.planning.orders import telling_orders
+from homeworth.planning.exclusions import exclude_columns, exclude_leaks
+from homeworth.planning.look import Look
 from homeworth.planning.overview import overview
-from homeworth.planning.places import find_address, find_coordinates
 from homeworth.planning.plan import Plan
 from homeworth.planning.portfolio import REMARKS, portfolio
 from homeworth.planning.prior import set_values_aside
 from homeworth.planning.profile import Profile, profile_columns
-from homeworth.planning.sale_date import find_sale_date
+from homeworth.planning.roles import find_roles
+from homeworth.planning.split import cut_sales, eligible, sales_of
+from homeworth.planning.types import write_types
 from homeworth.planning.validity import invalid_sale_marks
-from homeworth.sales.assignment import TooFewRows
-from homeworth.sales.folds import Sales
+from homeworth.preparation.features.formulas import correlated_sizes
 from homeworth.sales.inference import number_column
 from homeworth.sales.prices import read_prices
 from homeworth.sales.sources import Sources
-from homeworth.tables.dates import day_text
 from homeworth.tables.delimited import UNICODE
+from homeworth.tables.shapes import DEGREES
 from homeworth.tables.table import Table
 
-YEAR_DAYS = 365
 # More ratios than this lowered no table's cross-validated error.
 AUTO_RATIOS = 8
-# Two pairs of sales with one date and one price are a coincidence.
-MIN_BUNDLED_ROWS = 4
-SHUFFLED_DATES = 12
 
 
 def make_plan(sources: Sources, given: dict[str, Any], to_price: Table | None = None) -> Plan:
@@ -49,7 +42,6 @@ def make_plan(sources: Sources, given: dict[str, Any], to_price: Table | None = 
     """
     plan = Plan(sources, given, to_price)
     plan.decide("train.metric", "rmsle")
-    plan.decide("features.auto_ratios", AUTO_RATIOS)
     _record_spelling(plan)
     if sources.parcels:
         reassessment.join_the_files(plan)
@@ -57,29 +49,27 @@ def make_plan(sources: Sources, given: dict[str, Any], to_price: Table | None = 
     columns = profile_columns(plan.table, has_price & ~plan.joined.is_undescribed)
     if sources.parcels:
         reassessment.exclude_doubles(plan, columns)
-    _find_roles(plan, columns)
+    find_roles(plan, columns)
     _filter_invalid_sales(plan, columns, is_on=bool(sources.parcels))
-    sales = _find_sales(plan)
+    cut = cut_sales(plan)
+    write_types(plan, cut.training_rows)
+    look = Look.at(plan, cut)
     if sources.parcels:
-        reassessment.choose_dates(plan, sales)
-    first_look = _choose_split(plan, sales).splits.train
+        if reassessment.filter_cheap_deeds(plan, look):
+            cut = Cut.of(plan.table, plan.roles, eligible(plan), plan.params)
+            look = Look.at(plan, cut)
+        set_values_aside(plan, look.sales)
+    exclude_columns(plan, look.sales)
+    _choose_evidence(plan, look)
+    kinds = find_kinds(columns, plan.roles, look.sales.schema, bool(sources.parcels))
+    plan.decide("data.kind", kinds)
     if sources.parcels:
-        if reassessment.filter_cheap_deeds(plan, first_look):
-            sales = _eligible(plan)
-            first_look = _typed(plan, sales).splits.train
-        set_values_aside(plan, first_look)
-    exclude_columns(plan, first_look)
-    _find_categories(plan, first_look)
-    plan.decide(
-        "data.kind", find_kinds(columns, plan.roles, first_look.schema, bool(sources.parcels))
-    )
-    if sources.parcels:
-        reassessment.choose_defaults(plan, columns, first_look)
+        reassessment.choose_defaults(plan, columns, look.sales)
 
-    ingested = _typed(plan, sales)
-    train, account = ingested.splits.train, ingested.account
-    _choose_evidence(plan, train)
-    shown = overview(columns, plan.roles, train, account.counts.columns.set_aside)
+    plan.ingested = _examined(plan, cut)
+    train, account = plan.ingested.splits.train, plan.ingested.account
+    set_aside = account.counts.columns.set_aside
+    shown = overview(columns, plan.roles, train, set_aside, plan.personal)
     plan.told[:0] = [*shown, "", *account.lines()]
     if "models" not in given:
         plan.draft.values["models"] = portfolio(len(train), len(train.schema.features))
@@ -94,12 +84,16 @@ def find_market_sales(sources: Sources, target: str, ids: list[str]) -> Eligible
     """The sales that a reassessment would learn from, by the rules that need no model."""
     plan = Plan(sources, {"data": {"target": target} | ({"id": ids} if ids else {})}, None)
     columns = profile_columns(plan.table, read_prices(plan.table, target) > 0)
-    _find_roles(plan, columns)
+    find_roles(plan, columns)
     _filter_invalid_sales(plan, columns, is_on=True)
-    return _find_sales(plan)
+    return sales_of(plan)
 
 
 def _record_spelling(plan: Plan) -> None:
+    tables = (plan.sources.sales, *plan.sources.parcels)
+    shapes = next((each.shapes for table in tables for each in table.sheets if each.shapes), None)
+    if shapes and shapes.system and plan.is_open("data.reference_system"):
+        plan.bring_to(shapes.system if shapes.is_true_to_scale else DEGREES)
     target = plan.table.find(plan.data.target, "data.target")
     if currency := number_column(plan.table, target, is_money=True).format.currency:
         plan.decide("report.currency", currency.upper())
@@ -110,123 +104,49 @@ def _record_spelling(plan: Plan) -> None:
         plan.decide("data.encoding", encoding, told)
 
 
-def _find_roles(plan: Plan, columns: dict[str, Profile]) -> None:
-    """From the cells alone."""
-
-    def free() -> list[Profile]:
-        roles = plan.roles
-        taken = {roles.target, *roles.ids, *roles.date, *roles.coordinates, *roles.address}
-        taken |= {*roles.text, *roles.areas, *roles.categories, *roles.excluded, *roles.prior}
-        return [column for name, column in columns.items() if name not in taken]
-
-    def at_hand() -> list[Profile]:
-        return [each for each in free() if plan.is_at_hand(each.name)]
-
-    target, own = plan.roles.target, plan.sources.sales.names
-    if plan.is_open("data.date"):
-        date, why_not = find_sale_date([each for each in free() if each.name in own], target)
-        plan.decide("data.date", date if date[1:] else next(iter(date), None))
+def _choose_evidence(plan: Plan, look: Look) -> None:
+    """The areas, and the other ways in which one sale is evidence for another."""
+    if plan.is_open("data.areas"):
+        areas, why_not = find_areas(look)
+        plan.decide("data.areas", list(dict.fromkeys(areas + plan.roles.areas)))
         plan.told += [
-            f'"{name}" is not taken for the date of sale: {why}.' for name, why in why_not.items()
+            f'"{name}" is not taken for an area: {why}.'
+            for name, why in why_not.items()
+            if name not in plan.roles.areas
         ]
-    shapes = plan.table.sheets[0].shapes
-    if shapes and plan.is_open("data.coordinates") and {*shapes.columns} <= {*plan.table.names}:
-        plan.decide("data.coordinate_units", shapes.units)
-        told = f"The coordinates are the middles of the shapes, in {shapes.units}."
-        plan.decide("data.coordinates", shapes.columns, told)
-    elif plan.is_open("data.coordinates"):
-        found, why_not = find_coordinates(at_hand())
-        if found.names:
-            plan.decide("data.coordinate_units", found.units)
-            told = f"The coordinates are taken to be in {plan.data.coordinate_units}.{found.remark}"
-            plan.decide("data.coordinates", found.names, told)
-        plan.told += [
-            f'"{name}" is not taken for a coordinate: {why}.' for name, why in why_not.items()
-        ]
-    plan.decide("data.address", find_address(at_hand()))
-    plan.decide("data.text", [each.name for each in at_hand() if is_text(each)])
-    ids = find_ids(free(), list(columns.values()), target)
-    if plan.joined.key:
-        reassessment.sort_out_ids(plan, ids)
-    else:
-        plan.decide("data.id", ids)
-    if len(address := plan.roles.address) == 2:
-        plan.decide("data.areas", address[1:])
-
-
-def _find_sales(plan: Plan) -> Eligible:
-    """Rows with one date and one rare price are one sale, if shuffled dates give far fewer."""
-    sales = _eligible(plan)
-    found = (rare_coincidences(sales.prices, sales.days) >= 0).sum()
-    # A large bundle would outlast the shuffle, so only two rows of each take part.
-    pairs = pd.DataFrame({"price": sales.prices, "day": sales.days})
-    pairs = pairs.groupby(["price", "day"]).head(2)
-    # Only among nearby dates, since prices that rise with time are alike on one day anyway.
-    ranks = pairs["day"].rank(method="dense").to_numpy()
-    reach = np.clip(ranks.max(initial=0) / 8, 2, SHUFFLED_DATES)
-    ranks = ranks + np.random.default_rng(0).uniform(0, reach, len(ranks))
-    shuffled = np.sort(pairs["day"])[np.argsort(np.argsort(ranks))]
-    by_chance = (rare_coincidences(pairs["price"].to_numpy(), shuffled) >= 0).sum()
-    if not plan.is_open("data.bundles") or found <= 2 * by_chance + MIN_BUNDLED_ROWS:
-        return sales
-    plan.decide("data.bundles", "drop")
-    return _eligible(plan)
-
-
-def _eligible(plan: Plan) -> Eligible:
-    as_of = plan.params.section(Roll).as_of
-    return find_sales(plan.joined, plan.roles, plan.data, plan.sources.decisions, as_of)
-
-
-def _typed(plan: Plan, sales: Eligible) -> Ingested:
-    return type_and_split(plan.joined, plan.roles, sales, plan.params)
-
-
-def _choose_split(plan: Plan, sales: Eligible) -> Ingested:
-    def split_by(kind: str) -> Ingested:
-        plan.decide("split.kind", kind)
-        return _typed(plan, sales)
-
-    if not plan.is_open("split.kind"):
-        return _typed(plan, sales)
-    by, days = plan.params.section(Split).by, np.unique(sales.days[np.isfinite(sales.days)])
-    # Twelve monthly dates span a year of sales, though their first days are only 334 apart.
-    span = np.ptp(days) + np.median(np.diff(days)) if len(days) > 3 else 0
-    if span >= YEAR_DAYS and np.isfinite(sales.days).mean() > 0.8 and not by:
-        try:
-            ingested = split_by("time")
-        except TooFewRows:
-            pass
-        else:
-            period = f"{day_text(days[0])} to {day_text(days[-1])}"
-            plan.told.append(f"Split: by time, as the sales run from {period}.")
-            return ingested
-    plan.told.append(f"Split: at random, stratified by {by or 'price'}.")
-    return split_by("stratified")
-
-
-def _find_categories(plan: Plan, train: Sales) -> None:
-    evidence = Categorising(train, plan.roles.features)
-    if plan.is_open("data.categories"):
-        plan.decide("data.categories", evidence.codes)
-    areas = evidence.areas(plan.roles.categories)
-    plan.decide("data.areas", areas + [name for name in plan.roles.areas if name not in areas])
-    roles = plan.roles
-    for name in roles.features if plan.is_open("data.areas") else ():
-        if name not in roles.areas and (why := evidence.why_no_area(name)):
-            plan.told.append(f'"{name}" is not taken for an area: {why}.')
-
-
-def _choose_evidence(plan: Plan, train: Sales) -> None:
+    sales, roles = look.sales, plan.roles
+    telltale = sorted_by_price(sales, roles.trusted)
+    for name in sales.schema.lines:
+        if name in telltale:
+            plan.told.append(f"The order by {name} is not used: it gives the prices away.")
+        elif look.placeless.is_alike_along(sales.meta[f"{name}_order"].to_numpy()):
+            told = f"Homes that are near in the order of their {name} have like prices."
+            plan.decide(f"features.{name}_order", True, told)
+    features = plan.params.section(Features)
+    has_neighbours = roles.coordinates or features.id_order or features.address_order
     # Sold and unsold homes must be valued alike in a reassessment.
-    if train.schema.date and not plan.sources.parcels:
+    if (
+        roles.date
+        and not plan.sources.parcels
+        and (has_neighbours or not sales.meta["home"].is_unique)
+    ):
         plan.decide("features.own_sales", True)
-    if train.schema.lines:
-        for space in telling_orders(Categorising(train, plan.roles.features), train.schema.areas):
-            told = (
-                f"Homes that are near in the order of their {space} have like prices, so it counts."
-            )
-            plan.decide(f"features.{space}_order", True, told)
+    if correlated_sizes(sales.rows().without(roles.excluded)):
+        plan.decide("features.auto_ratios", AUTO_RATIOS)
+
+
+def _examined(plan: Plan, cut: Cut) -> Ingested:
+    """All the training sales may show a leak that their sample did not."""
+    while True:
+        try:
+            return examine(plan.joined, cut, plan.params, plan.sources.published)
+        except Leaking as error:
+            before = plan.params.with_defaults()
+            exclude_leaks(plan, error.columns)
+            for name in error.orders:
+                plan.decide(f"features.{name}_order", False)
+            if plan.params.with_defaults() == before:
+                raise
 
 
 def _filter_invalid_sales(plan: Plan, columns: dict[str, Profile], is_on: bool) -> None:

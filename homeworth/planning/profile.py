@@ -26,6 +26,10 @@ class Profile:
     name: str
     rows: np.ndarray
 
+    @classmethod
+    def of_rows(cls, table: Table, names: list[str], rows: np.ndarray) -> list["Profile"]:
+        return [cls(table, name, rows[spread_sample(len(rows), SAMPLE_ROWS)]) for name in names]
+
     @cached_property
     def cells(self) -> pd.Series:
         return self.table.cells(self.name).iloc[self.rows].reset_index(drop=True)
@@ -78,6 +82,5 @@ def profile_columns(table: Table, has_price: np.ndarray) -> dict[str, Profile]:
     rows = np.flatnonzero(has_price)
     rows = rows[spread_sample(len(rows), _SEARCHED_ROWS)]
     frame = pd.DataFrame({name: table.cells(name).iloc[rows] for name in table.names})
-    rows = rows[~frame.duplicated().to_numpy()]
-    rows = rows[spread_sample(len(rows), SAMPLE_ROWS)]
-    return {name: Profile(table, name, rows) for name in table.names}
+    columns = Profile.of_rows(table, table.names, rows[~frame.duplicated().to_numpy()])
+    return {each.name: each for each in columns}

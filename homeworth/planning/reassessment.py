@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.baseline import SURE
 from homeworth.checks.eligibility import Eligible
 from homeworth.errors import HomeworthError
 from homeworth.params.writing import inline
-from homeworth.planning.areas import Categorising
 from homeworth.planning.buildings import find_floor_area, find_lot_area, find_year_built
 from homeworth.planning.keys import has_the_form_of_an_id
+from homeworth.planning.look import Look
 from homeworth.planning.plan import Plan
 from homeworth.planning.profile import Profile, profile_columns
 from homeworth.sales.folds import Sales
@@ -117,18 +118,17 @@ def choose_dates(plan: Plan, sales: Eligible) -> None:
     plan.decide("split.test_size", float(f"{min(n_tested / len(sales.days), MAX_TEST_SHARE):.2g}"))
 
 
-def filter_cheap_deeds(plan: Plan, train: Sales) -> bool:
+def filter_cheap_deeds(plan: Plan, look: Look) -> bool:
     """A code that only the sales have, and whose sales are far cheaper, marks invalid ones."""
-    features = plan.roles.features
-    homes = (evidence := Categorising(train, list(filter(plan.is_at_hand, features)))).homes
-    residuals, rules = pd.Series(evidence.residuals, homes.index), []
-    for name in (name for name in features if name in homes and not plan.is_at_hand(name)):
-        if homes[name].nunique() > MAX_CODES:
-            continue
+    homes, rules = look.sales.homes, []
+    of_the_sale = [name for name in plan.roles.features if not plan.is_at_hand(name)]
+    names = [name for name in of_the_sale if name in homes and homes[name].nunique() <= MAX_CODES]
+    residuals = pd.Series(look.baseline(of_the_sale).tamed if names else 0.0, homes.index)
+    for name in names:
         codes = read_categories(plan.table.cells(name).iloc[homes.index])
         groups = residuals.groupby(codes).agg(["median", "size"])
         gaps = groups["median"] - groups["median"][groups["size"].idxmax()] if len(groups) else 0
-        is_sure = gaps * np.sqrt(groups["size"]) < -4 * residuals.std()
+        is_sure = gaps * np.sqrt(groups["size"]) < -SURE * residuals.std()
         if cheap := groups.index[(gaps < np.log(CHEAP)) & is_sure].tolist():
             rules.append({"column": name, "not_in": cheap})
     if not rules or not plan.is_open("data.keep"):

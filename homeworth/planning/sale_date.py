@@ -40,6 +40,13 @@ class _Candidate:
         return hints_at(self.name, vocabulary)
 
 
+def is_surely_the_sales(names: list[str]) -> bool:
+    """By its name: that of a sale, or one that says no more than "date", if it says anything."""
+    name = " ".join(names)
+    plain = words.DATE | words.YEAR | words.MONTH | words.DAY | {"of", "column"}
+    return hints_at(name, words.SALE) or words_of(name) <= plain or not name.isascii()
+
+
 def find_sale_date(columns: list[Profile], target: str) -> tuple[list[str], dict[str, str]]:
     """The date's columns, and why each other column that looks like a date is not it."""
     candidates, why_not = [], {}
@@ -61,11 +68,15 @@ def find_sale_date(columns: list[Profile], target: str) -> tuple[list[str], dict
     if not candidates:
         return [], why_not
 
+    def is_outdated(each: _Candidate) -> bool:
+        """A "last sale" is this one, unless another of the dates comes after it."""
+        later = (np.mean(other.days > each.days) > 0.5 for other in candidates)
+        return each.hints(words.EARLIER) and not hints_at(target, words.EARLIER) and any(later)
+
     def rank(each: _Candidate) -> tuple[bool, bool, bool]:
-        suits_target = each.hints(words.EARLIER) == hints_at(target, words.EARLIER)
         # In a table of sales, a plain "date" is the sale's.
         is_plain = set() < words_of(each.name) <= words.DATE and len(each.names) == 1
-        return suits_target, each.hints(words.SALE), is_plain
+        return not is_outdated(each), each.hints(words.SALE), is_plain
 
     # This sale comes after the home's other dates, such as its listing and its last sale.
     named = [each for each in candidates if rank(each) == max(map(rank, candidates))]

@@ -34,6 +34,7 @@ class Explainer:
         """The user's columns, with the coordinates as one; and the home's earlier sales."""
         schema = self.sales.columns
         groups = {name: [name] for name in (*(each.name for each in schema.features), *schema.text)}
+        groups |= {name: [name, reading] for name, reading in schema.numbered_areas.items()}
         if schema.coordinates or self.features.neighbours:
             groups = {self.location: schema.coordinate_names} | groups
         return groups | ({self.history: []} if "earlier_sales" in self.features.steps else {})

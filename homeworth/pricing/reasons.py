@@ -72,4 +72,4 @@ def _last_sale(explainer: Explainer, home: Rows) -> str:
 
 
 def _shown(home: Any, columns: list[str]) -> str:
-    return ", ".join(shown_value(home[name]) for name in columns)
+    return ", ".join(shown_value(home[name]) for name in columns if name in home)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.archive import Stored
+from homeworth.numerics.blocks import spread_sample
 from homeworth.sales.price_index import PublishedIndex
 from homeworth.sales.rows import Evidence, Rows
 from homeworth.sales.schema import Schema
@@ -36,6 +37,9 @@ class Sales:
 
     def with_prices(self, prices: pd.Series) -> "Sales":
         return Sales(self.schema, self.homes, self.meta.assign(price=prices))
+
+    def sample(self, count: int) -> "Sales":
+        return self.loc(self.homes.index[spread_sample(len(self), count)])
 
     def loc(self, rows: np.ndarray | pd.Index) -> "Sales":
         return Sales(self.schema, self.homes.loc[rows], self.meta.loc[rows])

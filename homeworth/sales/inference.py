@@ -32,7 +32,8 @@ def infer_schema(
     """The schema, and the reason for each column that is set aside."""
     features, set_aside, operands = {}, {}, []
     for name in dict.fromkeys([*roles.features, *in_formulas]):
-        declared = name in (*roles.categories, *roles.areas)
+        # An area that is also under data.numbers is read in both ways.
+        declared = name in roles.categories or (name in roles.areas and name not in roles.numbers)
         if declared:
             column = Column(name=name, kind="category")
         else:
@@ -178,7 +179,9 @@ def _format_of(scan: NumberCells, name: str) -> NumberFormat:
     spelling = scan.usual_format()
     named_units = [word for word in sorted(words_of(name)) if len(word) > 2 and word in AREAS]
     is_named = named_units and not spelling.unit and (scan.suffix != "").any()
-    return spelling.model_copy(update={"unit": named_units[0]}) if is_named else spelling
+    is_count = len(np.unique(scan.point[np.isfinite(scan.point)])) <= FEW_VALUES
+    unit = named_units[0] if is_named else spelling.unit
+    return spelling.model_copy(update={"unit": unit, "is_count": is_count})
 
 
 def _words_in(scan: NumberCells) -> set[str]:

@@ -13,7 +13,7 @@ from homeworth.sales.lines import positions_on
 from homeworth.sales.schema import Schema
 from homeworth.sales.texts import Texts
 from homeworth.tables.dates import as_days
-from homeworth.tables.text import unused_name
+from homeworth.tables.text import read_categories, unused_name
 
 # What a column is, which decides the steps and the models that take it. `impute` never fills a
 # place or a date, and a nullable number keeps its missing values to the end. Only trees get
@@ -144,6 +144,8 @@ class Rows:
             else:
                 columns[name] = numbers[name]
                 tags[name] = "date" if column.kind == "date" else "number"
+        for name, reading in schema.numbered_areas.items():
+            columns[reading], tags[reading] = read_categories(pd.Series(numbers[name])), "area"
         for name in schema.text:
             columns[name], tags[name] = Texts(homes[name].array, np.arange(len(homes))), "text"
         n_rows = len(homes)

@@ -118,6 +118,12 @@ class Schema(Stored):
         return [column for column in self.features if column.name not in self.monotone]
 
     @property
+    def numbered_areas(self) -> dict[str, str]:
+        """The areas that are amounts too, and the name of each one's reading as an area."""
+        numbers = [each.name for each in self.features if each.kind != "category"]
+        return {name: f"{name}, as an area" for name in self.areas if name in numbers}
+
+    @property
     def labels(self) -> list[str]:
         """The columns that say which home a row is about, and are copied to outputs."""
         return self.ids or self.address

@@ -66,6 +66,8 @@ class NumberFormat(Stored):
     has_ranges: bool = True
     # Whether a bound or a word beside a number is passed over, as in `5+` and `before 1900`.
     is_loose: bool = False
+    # Whether it counts something, so that any word after a number only names that thing.
+    is_count: bool = False
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,11 @@ class NumberCells:
             if suffix != spelling.unit:
                 factor, unit = units.split_multiplier(suffix, is_money)
                 rate = units.conversion(unit, spelling.unit)
-                is_idle = spelling.is_loose and units.is_a_mere_word(unit, spelling.unit)
+                is_idle = (
+                    spelling.is_loose
+                    and spelling.is_count
+                    and units.is_a_mere_word(unit, spelling.unit)
+                )
                 values[at] *= factor * (rate or (1 if is_idle else np.nan))
         if spelling.currency:
             values[(self.currency != "") & (self.currency != spelling.currency)] = np.nan

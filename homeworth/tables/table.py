@@ -108,7 +108,16 @@ class Table:
         return pd.concat(pieces, ignore_index=True) if len(pieces) > 1 else pieces[0]
 
     def numbers(self, column: str, spelling: NumberFormat) -> Values:
-        return _joined(sheet.numbers(column, spelling) for sheet in self.sheets)
+        """Kept, since planning and typing ask for the same columns."""
+        if (column, spelling) not in self._numbers:
+            values = _joined(sheet.numbers(column, spelling) for sheet in self.sheets)
+            values.floats.flags.writeable = False
+            self._numbers[column, spelling] = values
+        return self._numbers[column, spelling]
+
+    @cached_property
+    def _numbers(self) -> dict[tuple[str, NumberFormat], Values]:
+        return {}
 
     def yes_no(self, column: str) -> Values:
         return _joined(sheet.yes_no(column) for sheet in self.sheets)

@@ -40,7 +40,7 @@ def words_of(name: str) -> Words:
 @cache
 def _parts(token: str, is_cut: bool) -> list[str] | None:
     """A token that consists wholly of known words, as `lotsqft` does and `transfer` does not."""
-    if known := [each for each in (token, token.removesuffix("s")) if each in _KNOWN]:
+    if known := [each for each in (token, re.sub(r"(?<=..)s$", "", token)) if each in _KNOWN]:
         return known[:1]
     for at in range(min(len(token) - 2, 20), 1, -1):
         if token[:at] in _KNOWN and (rest := _parts(token[at:], is_cut)):
@@ -53,7 +53,8 @@ def _parts(token: str, is_cut: bool) -> list[str] | None:
 DATE = _words("date datum data fecha day dt time timestamp month period 日期 年月 일자")
 SALE = _words(
     "sale sales sold transaction trans transfer closing close closed deed contract document",
-    "deal coe settlement purchase venta vente venda mutation verkauf kauf 交易 成交 거래",
+    "deal coe settlement purchase recorded recording instrument",
+    "venta vente venda mutation verkauf kauf 交易 成交 거래",
 )
 EARLIER = _words("previous prior prev last former earlier")
 OTHER_DATE = _words(
@@ -77,8 +78,9 @@ ADDRESS = _words(
 )
 STREET = _words("street st road rue voie straße strasse calle rua via ulica")
 HOUSE_NUMBER = _words("no nr num number house paon block hausnummer numero número")
-AREA = _words(
-    "zip postcode postal plz cep district ward tract geoid borough neighborhood neighbourhood nbhd",
+TRACT = _words("tract census geoid")
+AREA = TRACT | _words(
+    "zip postcode postal plz cep district ward borough neighborhood neighbourhood nbhd",
     "township town city village suburb locality location region county state municipality commune",
     "sector quarter subdivision society complex cmplx project estate",
     "barrio bairro distrito ciudad cidade ville stadt ort dzielnica miasto 區 区 市 동",
@@ -97,7 +99,7 @@ AREA_UNIT = _words(
 SIZE = AREA_UNIT | _words("m ft feet carat rooms beds bedrooms lot")
 MEASURE = SIZE - {"area", "lot"} | _words(
     "median mean avg average count distance dist price value income population rate density",
-    "share score per rank rating",
+    "share score per rank rating km mile min minute",
 )
 PRICE = _words(
     "price value valuation assessed assessment appraised appraisal asking estimate tax amount",
@@ -148,6 +150,12 @@ PERSON = _words(
     "姓名 业主",
 )
 CONTACT = _words("phone tel telephone telefon teléfono téléphone fax email mail mailing 电话 電話")
+TEXT = _words("remark comment note description text about")
+# Things that bear a person's name, and are none.
+NAMED_AFTER = STREET | _words(
+    "school elementary academy college station park tower building builder model plan",
+    "saint san santa são ave avenue avenida",
+)
 # Common given names, by which cells are known for people's. No column is named by them.
 _GIVEN_NAMES = """
 james john robert michael william david richard joseph thomas charles christopher daniel

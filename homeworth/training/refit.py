@@ -3,17 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.baseline import are_far
 from homeworth.frames import release_memory
 from homeworth.models.member import Candidate, Member
 from homeworth.numerics.metrics import floored
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode, Features, Impute, Train
-from homeworth.preparation.features.screen import Screened, are_far
-from homeworth.preparation.preparation import Preparation, prepare
+from homeworth.preparation.features.pipeline import Screened
+from homeworth.preparation.preparation import Preparation
 from homeworth.pricing.known_sales import KnownSales
 from homeworth.pricing.model import Model
 from homeworth.sales.folds import FINAL, Fold, FoldPlan, Sales, Splits
 from homeworth.sales.rows import Rows
+from homeworth.training.folds import prepare
 from homeworth.training.workers import Workers
 
 # Each fit makes its own copies of the matrix, so past this many rows they take turns.

@@ -1,9 +1,9 @@
 """Reading the folds as the models see them."""
 
-from homeworth.preparation.preparation import scale_fold
 from homeworth.preparation.scale import Scaler
 from homeworth.sales.folds import Splits
 from homeworth.sales.storage import StoredFolds
+from homeworth.training.folds import scale_fold
 from stages.common import paths
 
 

@@ -60,7 +60,7 @@ class Wording(Stored):
 
 
 class Descriptions(FeatureStep):
-    helps_screen: ClassVar[bool] = False
+    is_in_baseline: ClassVar[bool] = False
 
     # The training rows' positions in the table.
     rows: Array

@@ -25,7 +25,7 @@ class EarlierSales(FeatureStep):
     sale was none of the market's.
     """
 
-    helps_screen: ClassVar[bool] = False
+    is_in_baseline: ClassVar[bool] = False
 
     # For each sale, in order of home and day.
     homes: Array

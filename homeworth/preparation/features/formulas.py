@@ -84,7 +84,7 @@ class Formulas(FeatureStep):
                 formulas.append(_resolved(own, made, plan.date))
                 made = formulas[-1].added_to(made, last_day)
         given = [each.sources for each in formulas]
-        pairs = _correlated_sizes(rows.without(plan.operands)) if settings.auto_ratios else []
+        pairs = correlated_sizes(rows.without(plan.operands)) if settings.auto_ratios else []
         found = [Formula.quotient(*pair) for pair in pairs if set(pair) not in given]
         formulas += found[: settings.auto_ratios]
         names = [*rows.tags, *(each.name for each in formulas)]
@@ -144,7 +144,7 @@ def _resolved(own: OwnColumn, rows: Rows, date: list[str]) -> Formula:
     )
 
 
-def _correlated_sizes(rows: Rows) -> list[tuple[str, str]]:
+def correlated_sizes(rows: Rows) -> list[tuple[str, str]]:
     """Pairs of sizes by falling Spearman correlation: a tree needs many splits to part them."""
     sample = rows.take(spread_sample(len(rows), 5_000))
     names = [name for name in sample.named("number") if _is_size(sample.columns[name])]

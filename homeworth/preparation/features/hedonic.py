@@ -85,7 +85,7 @@ class Hedonic(FeatureStep):
     def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
         settings = training.settings
         users = [
-            training.is_screen,
+            training.is_baseline,
             training.map,
             training.has_index,
             training.plan.monotone,

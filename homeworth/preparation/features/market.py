@@ -50,7 +50,7 @@ class MarketIndex(FeatureStep):
         days, is_ahead = latest + months * DAYS_PER_YEAR / 12, months > 0
         trend, rest = (each - each[months == 0] for each in level.path(days))
         step = cls(days=days, logs=trend + rest, latest=latest)
-        if training.is_screen:
+        if training.is_baseline:
             return step, step.transform(batch)
 
         backtests, years = Backtests.of(level), 0.0

@@ -58,7 +58,7 @@ class Curve(Stored):
 
 
 class MonotoneEffects(FeatureStep):
-    helps_screen: ClassVar[bool] = False
+    is_in_baseline: ClassVar[bool] = False
 
     curves: list[Curve]
     # Of the monotone columns and the formulas made from them. One with none, 0, is dropped.
@@ -96,7 +96,7 @@ class MonotoneEffects(FeatureStep):
 class MonotoneValues(FeatureStep):
     """The local value with the monotone effects put back, which trees cannot add up themselves."""
 
-    helps_screen: ClassVar[bool] = False
+    is_in_baseline: ClassVar[bool] = False
 
     @classmethod
     def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:

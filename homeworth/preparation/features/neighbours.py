@@ -74,7 +74,7 @@ class Neighbours(FeatureStep):
     A sale's *premium* is its deflated log price less the value of its own features.
     """
 
-    helps_screen: ClassVar[bool] = False
+    is_in_baseline: ClassVar[bool] = False
     # Its place among the training's spaces. Those after the first get only a few features.
     rank: ClassVar[int] = 0
 

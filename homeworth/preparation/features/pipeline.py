@@ -1,14 +1,13 @@
 """The feature steps in order."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import SerializeAsAny, ValidationInfo, field_validator
 
-from homeworth.archive import Stored
+from homeworth.archive import Array, Stored
 from homeworth.console import log
 from homeworth.params.sections import Features
-from homeworth.preparation.features import screen
 from homeworth.preparation.features.areas import AreaPremiums
 from homeworth.preparation.features.cross_fitting import InnerFolds
 from homeworth.preparation.features.descriptions import Descriptions
@@ -19,7 +18,6 @@ from homeworth.preparation.features.market import MarketIndex
 from homeworth.preparation.features.monotone import MonotoneEffects, MonotoneValues
 from homeworth.preparation.features.neighbours import Neighbours, SecondNeighbours, ThirdNeighbours
 from homeworth.preparation.features.sale_date import SaleDate
-from homeworth.preparation.features.screen import Screened
 from homeworth.preparation.features.step import Batch, FeatureStep, Training
 from homeworth.preparation.features.trends import LocalTrends
 from homeworth.sales.folds import FoldPlan
@@ -43,6 +41,17 @@ STEPS: dict[str, type[FeatureStep]] = {
 }
 
 
+class Screened(Stored):
+    """The sales that were not learned from: their rows in the table, and their estimates."""
+
+    rows: Array
+    estimates: Array
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(rows=np.zeros(0, dtype=int), estimates=np.zeros(0))
+
+
 class FeaturePipeline(Stored):
     inner_folds: InnerFolds
     screened: Screened
@@ -58,15 +67,11 @@ class FeaturePipeline(Stored):
 
     @classmethod
     def fit_transform(
-        cls, rows: Rows, settings: Features, seed: int, plan: FoldPlan
+        cls, rows: Rows, screened: Screened, settings: Features, seed: int, plan: FoldPlan
     ) -> tuple["FeaturePipeline", Rows]:
         inner_folds, rows = InnerFolds.fit_transform(rows, seed)
-        screened = Screened.none()
-        if settings.screen and len(rows) >= screen.MIN_SALES:
-            training = Training(settings, seed, rows, plan, is_screen=True)
-            screened = screen.screen_sales(_fit_steps(rows, training)[1], training)
-            rows = rows.take(~np.isin(rows.meta.row, screened.rows))
-        steps, batch = _fit_steps(rows, Training(settings, seed, rows, plan))
+        rows = rows.take(~np.isin(rows.meta.row, screened.rows)) if len(screened.rows) else rows
+        steps, batch = fit_steps(Training(settings, seed, rows, plan))
         pipeline = cls(inner_folds=inner_folds, screened=screened, steps=steps)
         return pipeline, _without_text(batch.rows)
 
@@ -118,10 +123,10 @@ def _without_text(rows: Rows) -> Rows:
     return rows.without(rows.named("text"))
 
 
-def _fit_steps(rows: Rows, training: Training) -> tuple[dict[str, FeatureStep], Batch]:
-    batch, steps = Batch(rows, Evidence.none(len(rows))), {}
+def fit_steps(training: Training) -> tuple[dict[str, FeatureStep], Batch]:
+    batch, steps = Batch(training.rows, Evidence.none(len(training.rows))), {}
     for name, kind in STEPS.items():
-        if (kind.helps_screen or not training.is_screen) and (
+        if (kind.is_in_baseline or not training.is_baseline) and (
             fitted := kind.fit_transform(batch, training)
         ):
             steps[name], batch = fitted

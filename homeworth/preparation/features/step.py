@@ -69,11 +69,11 @@ class Training:
         seed: int,
         rows: Rows,
         plan: FoldPlan,
-        is_screen: bool = False,
+        is_baseline: bool = False,
     ) -> None:
         self.settings, self.seed, self.rows, self.plan = settings, seed, rows, plan
-        # Whether this is the quick fit that screens the sales for the real one.
-        self.is_screen = is_screen
+        # Whether this is the quick fit of the baseline, which the checks ask.
+        self.is_baseline = is_baseline
 
     @cached_property
     def spaces(self) -> list[Space]:
@@ -110,8 +110,8 @@ class Training:
 class FeatureStep(Stored):
     """A fitted step. Its fields, the constants among them, are what the model file keeps."""
 
-    # Whether the screen's quick estimate needs it.
-    helps_screen: ClassVar[bool] = True
+    # Whether the baseline's quick estimate needs it.
+    is_in_baseline: ClassVar[bool] = True
 
     @classmethod
     def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:

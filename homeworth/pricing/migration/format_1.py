@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.frames import read_frame
-from homeworth.preparation.features.screen import Screened
+from homeworth.preparation.features.pipeline import Screened
 from homeworth.sales.identity import NO_HOME, hash_rows
 from homeworth.tables.text import MISSING_WORDS, category_key, normalise
 
