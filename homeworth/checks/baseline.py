@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from homeworth.numerics.regression import SURE, likeness_along
 from homeworth.params.sections import Features
 from homeworth.preparation.features.cross_fitting import InnerFolds
 from homeworth.preparation.features.pipeline import fit_steps
@@ -21,8 +22,6 @@ from homeworth.sales.rows import Rows
 # this. More is asked of dear sales, which a simple model often undervalues for good reasons.
 LOW_DEVIATIONS, LOW_FACTOR = 4.0, 1.7
 HIGH_DEVIATIONS, HIGH_FACTOR = 6.0, 3.0
-# Chance reaches so many standard errors once in 30,000 tries.
-SURE = 4.0
 # A normal distribution's standard deviation, in median absolute deviations.
 _MAD_TO_SIGMA = 1.4826
 
@@ -92,9 +91,7 @@ class Baseline:
     def is_alike_along(self, positions: np.ndarray) -> bool:
         """Whether homes that follow one another in some order surely have like residuals."""
         _, first = np.unique(positions, return_index=True)
-        along = self.tamed[first[np.isfinite(positions[first])]]
-        products = along[1:] * along[:-1]
-        return bool(products.sum() > SURE * np.sqrt(products @ products))
+        return likeness_along(self.residuals[first[np.isfinite(positions[first])]]) > SURE
 
 
 def explained_share(codes: np.ndarray, values: np.ndarray) -> float:

@@ -52,8 +52,9 @@ def _switches(params: Params, train: Sales) -> Iterator[tuple[str, bool, str]]:
     has_neighbours = schema.lines or (schema.coordinates and features.neighbours)
     is_alone = not has_neighbours and train.meta["home"].is_unique
     yield "features.own_sales", is_alone, "no home is sold twice"
-    for key in ("features.neighbours", "data.coordinate_units"):
-        yield key, not schema.coordinates, "data.coordinates is not set"
+    has_places = schema.coordinates or (schema.areas and not schema.lines)
+    yield "features.neighbours", not has_places, "data.coordinates is not set"
+    yield "data.coordinate_units", not schema.coordinates, "data.coordinates is not set"
     yield "data.reference_system", not schema.reference_system, "no file has shapes with one"
     yield "features.id_order", not schema.ids, "data.id is not set"
     yield "features.id_order", not schema.identity.ids, "the ids only number the rows"

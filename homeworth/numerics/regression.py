@@ -16,6 +16,8 @@ PENALTIES = np.logspace(-1, 4, 21)
 # Plain generalised cross-validation undersmooths; counting each degree of freedom 1.4 times is
 # the usual cure.
 GCV_INFLATION = 1.4
+# Chance reaches so many standard errors once in 30,000 tries.
+SURE = 4.0
 # Relative eigenvalues under this are the rounding noise of 32-bit inputs.
 _RANK_TOLERANCE = 1e-11
 
@@ -103,3 +105,13 @@ def rowwise_dot(matrix: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
             for rows in blocks(len(matrix))
         ]
     )
+
+
+def likeness_along(residuals: np.ndarray) -> float:
+    """How alike neighbours in a series are: its autocorrelation, in standard errors."""
+    centred = residuals - np.median(residuals)
+    limit = huber_delta(centred, "huber")
+    centred = np.clip(centred, -limit, limit)
+    centred -= centred.mean()
+    products = centred[1:] * centred[:-1]
+    return float(products.sum() / (np.sqrt(products @ products) or np.inf))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from homeworth.checks.baseline import SURE
+from homeworth.numerics.regression import SURE
 from homeworth.checks.eligibility import Eligible
 from homeworth.errors import HomeworthError
 from homeworth.params.writing import inline

@@ -26,7 +26,7 @@ Tag = Literal[
 CATEGORICAL: tuple[Tag, ...] = ("category", "area")
 NO_INNER_FOLD = -1
 # Where neighbours are looked for.
-Space = Literal["map", "id", "address"]
+Space = Literal["map", "id", "address", "area"]
 
 
 def missing_flag(column: str) -> str:
@@ -86,8 +86,8 @@ class Metadata(RowArrays):
         return np.column_stack([self.x, self.y, self.z])
 
     def points_in(self, space: Space) -> np.ndarray:
-        """Places on the map, or on a line; (n, 3)."""
-        if space == "map":
+        """Places on a line, or on the map, for which places within areas may stand in; (n, 3)."""
+        if space in ("map", "area"):
             return self.points
         return getattr(self, f"{space}_order")[:, None] * np.array([1.0, 0, 0])
 

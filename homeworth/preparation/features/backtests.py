@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from homeworth.preparation.features.price_level import PriceLevel
+from homeworth.preparation.features.price_level import TREND_YEARS, PriceLevel
 
 # An origin every quarter, once there is a year of sales, and forecasts up to three years ahead.
 STEP_YEARS, MIN_YEARS, HORIZON_YEARS = 0.25, 1.0, 3.0
@@ -15,12 +15,16 @@ MAX_ORIGINS = 60
 USUAL_CARRY = {"rise": 1.0, "fall": 0.25}
 # What that expectation is worth, as a sum of squared forecasts: that of a boom of several years.
 CARRY_PRIOR = 0.02
+# The yearly growth of prices in money over decades: inflation, and a little more.
+LONG_RUN = 0.03
 # An ordinary market's forecast error after one year, and the years of backtests that it is worth.
 USUAL_ERROR, ERROR_PRIOR_YEARS = 0.035, 4.0
 
 
-def carried_on(change: np.ndarray, carry: dict[str, float]) -> np.ndarray:
-    return change * np.where(change > 0, carry["rise"], carry["fall"])
+def carried_on(change: np.ndarray, years: np.ndarray, carry: dict[str, float]) -> np.ndarray:
+    """The forecast: a share of the trend's change, and the long-run growth as that trend fades."""
+    faded_years = years + TREND_YEARS * np.expm1(-years / TREND_YEARS)
+    return change * np.where(change > 0, carry["rise"], carry["fall"]) + LONG_RUN * faded_years
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Backtests:
             agreement = (weights * trend * actual)[own].sum() + CARRY_PRIOR * USUAL_CARRY[name]
             size = (weights * trend**2)[own].sum() + CARRY_PRIOR
             carry[name] = float(np.clip(agreement / size, 0, 1))
-        squares = (actual - carried_on(trend, carry)) ** 2 / ((years + years**2) / 2)
+        squares = (actual - carried_on(trend, years, carry)) ** 2 / ((years + years**2) / 2)
         total = weights @ squares + ERROR_PRIOR_YEARS * USUAL_ERROR**2
         return cls(carry, float(np.sqrt(total / (weights.sum() + ERROR_PRIOR_YEARS))))
 

@@ -15,7 +15,7 @@ from homeworth.sales.identity import repeats_of
 from homeworth.sales.rows import Metadata
 from homeworth.tables.dates import DAYS_PER_YEAR
 
-# The trend has died out by then, and the index stays flat.
+# No forecast reaches further, and the index stays flat from then on.
 YEARS_AHEAD = 10
 
 
@@ -54,7 +54,7 @@ class MarketIndex(FeatureStep):
             return step, step.transform(batch)
 
         backtests, years = Backtests.of(level), 0.0
-        logs = rest + np.where(is_ahead, carried_on(trend, backtests.carry), trend)
+        logs = rest + np.where(is_ahead, carried_on(trend, months.clip(0) / 12, backtests.carry), trend)
         published = training.plan.published
         if published and published.days[0] <= latest < published.days[-1]:
             # Past its end, prices move as they would have without it.

@@ -15,6 +15,7 @@ from homeworth.preparation.features.nearby import (
     Found,
     NeighbourCount,
     SaleMap,
+    TrainingMap,
     map_order,
     over_the_map,
 )
@@ -103,10 +104,15 @@ class Neighbours(FeatureStep):
 
     @classmethod
     def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
-        appraisal, meta = batch.appraisal, batch.rows.meta
-        if not (training.map and appraisal and cls.rank < len(training.spaces)):
+        if not (training.map and batch.appraisal and cls.rank < len(training.spaces)):
             return None
         sales = training.map_of(training.spaces[cls.rank]) if cls.rank else training.map
+        return cls.among(sales, batch)
+
+    @classmethod
+    def among(cls, sales: TrainingMap, batch: Batch) -> tuple[Self, Batch]:
+        appraisal, meta = batch.appraisal, batch.rows.meta
+        assert appraisal
         km = sales.near(slice(None, None, len(batch.rows) // 2_000 + 1), N_SURROUNDING).km
         km = km[np.isfinite(km) & (km > 0)]
         log_price = meta.deflated_log_price
@@ -164,7 +170,7 @@ class Neighbours(FeatureStep):
         space = self.map.space
         place = (
             _diagonals(batch.rows)
-            if space == "map"
+            if space in ("map", "area")
             else {f"order of {space}": meta.points_in(space)[:, 0]}
         )
         if self.rank:

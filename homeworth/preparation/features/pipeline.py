@@ -20,6 +20,7 @@ from homeworth.preparation.features.neighbours import Neighbours, SecondNeighbou
 from homeworth.preparation.features.sale_date import SaleDate
 from homeworth.preparation.features.step import Batch, FeatureStep, Training
 from homeworth.preparation.features.trends import LocalTrends
+from homeworth.preparation.features.within_areas import AreaNeighbours
 from homeworth.sales.folds import FoldPlan
 from homeworth.sales.rows import Evidence, Rows
 
@@ -36,6 +37,7 @@ STEPS: dict[str, type[FeatureStep]] = {
     "neighbours": Neighbours,
     "second_neighbours": SecondNeighbours,
     "third_neighbours": ThirdNeighbours,
+    "area_neighbours": AreaNeighbours,
     "earlier_sales": EarlierSales,
     "monotone_values": MonotoneValues,
 }

@@ -12,12 +12,13 @@ SpatialLag = Callable[[np.ndarray], np.ndarray]
 
 
 def surroundings(rows: Rows, training: Training) -> SpatialLag:
-    """By the map; without one, by the area that says most about the price; or else zero."""
-    if training.map:
+    """By the map; without one, by the order or the area that says most about the price."""
+    if training.map and training.map.map.space == "map":
         return training.map.spatial_weights.dot
     lags = [
         _others_in(areas.codes(rows.columns[name]) + 1) for name, areas in training.areas.items()
     ]
+    lags += [training.map.spatial_weights.dot] if training.map else []
     y = np.log(rows.meta.price) - np.log(rows.meta.price).mean()
     return min(lags, key=lambda lag: (y - lag(y)).var(), default=np.zeros_like)
 

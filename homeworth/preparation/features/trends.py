@@ -14,6 +14,7 @@ from homeworth.preparation.features.nearby import point_tree, query
 from homeworth.preparation.features.step import Batch, FeatureStep, Training
 from homeworth.sales.assignment import map_blocks
 from homeworth.sales.categories import UNKNOWN, Categories
+from homeworth.sales.rows import Space
 from homeworth.tables.dates import DAYS_PER_YEAR
 
 # Periods are half a year at least, and so many at most, since the time grows with their cube.
@@ -34,6 +35,7 @@ class Grouping(Stored):
     column: str | None = None
     categories: Categories | None = None
     centres: Array | None = None
+    space: Space = "map"
     edges: Array | None = None
 
     def __len__(self) -> int:
@@ -45,7 +47,7 @@ class Grouping(Stored):
         if self.column and self.categories:
             return self.categories.codes(batch.rows.columns[self.column])
         if self.centres is not None:
-            found = query(point_tree(self.centres), batch.rows.meta.points, 1)
+            found = query(point_tree(self.centres), batch.rows.meta.points_in(self.space), 1)
             return np.where(np.isfinite(found.km), found.sales, UNKNOWN)[:, 0]
         assert batch.appraisal and self.edges is not None
         return np.searchsorted(self.edges[: N_TIERS - 1], batch.appraisal.value)
@@ -119,11 +121,12 @@ def _groupings(batch: Batch, training: Training) -> list[Grouping]:
         least = max(MIN_AREA_SALES, counts[MAX_AREAS:].max(initial=0) + 1)
         if len(categories := Categories.seen_in(rows.columns[name], least)) > 1:
             found.append(Grouping(column=name, categories=categories))
-    points = rows.meta.points[spread_sample(len(rows), 2 * MAX_BLOCKS * SALES_PER_BLOCK)]
+    space = training.spaces[0] if training.spaces else "map"
+    points = rows.meta.points_in(space)[spread_sample(len(rows), 2 * MAX_BLOCKS * SALES_PER_BLOCK)]
     blocks = map_blocks(points, min(len(rows) // SALES_PER_BLOCK, MAX_BLOCKS))
     if blocks.max() > 0:
         centres = [np.median(points[blocks == each], axis=0) for each in range(blocks.max() + 1)]
-        found.append(Grouping(centres=np.array(centres)))
+        found.append(Grouping(centres=np.array(centres), space=space))
     return sorted(found, key=len)
 
 
