@@ -9,8 +9,7 @@ from homeworth.checks.baseline import robust_deviation
 from homeworth.checks.suspects import Suspects
 from homeworth.preparation.features.phrases import Phrases
 
-# Classes are bands if the baseline's scatter would have them overlap this many times as much, and
-# in at least so many places.
+# Classes are bands if half the baseline's scatter would have them overlap this many times as much.
 TIMES = 10
 # Bands of a price per unit are looked for under this many of the strongest numbers.
 MAX_DIVISORS = 4
@@ -84,7 +83,7 @@ def _are_bands(
     )
     jiggles = random.normal(0, min(suspects.scatter, spread) / 2, (5, len(cells)))
     expected = np.mean([overlaps(np.lexsort((amounts + each, groups))) for each in jiggles])
-    return bool(expected >= TIMES * max(found, 1))
+    return bool(expected >= TIMES * (found + 0.5))
 
 
 def is_sorted_by_price(positions: np.ndarray, prices: np.ndarray, least_miss: float) -> bool:

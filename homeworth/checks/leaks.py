@@ -21,7 +21,7 @@ from homeworth.checks.suspects import Suspects
 from homeworth.errors import HomeworthError
 from homeworth.sales.folds import Sales
 from homeworth.sales.ordering import Line
-from homeworth.tables.vocabulary import ASKING, hints_at
+from homeworth.tables.vocabulary import ASKING, EARLIER, hints_at
 
 # Median misses. A column that holds the price is within 2% of it even when it is rounded, where an
 # asking price misses by a few percent. Several honest columns come closer than one, so less is
@@ -73,7 +73,7 @@ def scan_for_leaks(suspects: Suspects, trusted: Collection[str] = ()) -> Scan:
             if name not in exempt | asking
         )
         if not (
-            found := _by_a_rate(left, exempt | asking)
+            found := _by_a_rate(left, exempt, {name: alone[name].miss for name in asking})
             or _by_a_formula(left, exempt)
             or list(islice(bands, 1))
         ):
@@ -150,14 +150,17 @@ def _is_asking_price(suspects: Suspects, formula: Formula) -> bool:
     return bool(scatter > (0.005 if hints_at(name, ASKING) else ALONE_MISS))
 
 
-def _by_a_rate(suspects: Suspects, exempt: set[str]) -> list[Finding]:
-    """Before other formulas, so that of an index and a price divided by it, the index stays."""
+def _by_a_rate(suspects: Suspects, exempt: set[str], asking: dict[str, float]) -> list[Finding]:
+    """Before other formulas, so that of an index and a price divided by it, the index stays.
+
+    What passes for an asking price is none if a rate explains most of its miss, which `asking` has.
+    """
     return [
         _finding(suspects, name, formula)
         for name in suspects.numbers
         if name not in exempt
         for formula in sorted(with_a_rate(suspects, name), key=lambda each: each.miss)[:1]
-        if formula.miss <= LEAK_MISS
+        if formula.miss <= min(LEAK_MISS, ESSENTIAL_SHARE * asking.get(name, np.inf))
     ]
 
 
@@ -210,6 +213,7 @@ def _culprits(suspects: Suspects, formula: Formula, names: list[str]) -> list[st
         is_total,
         lambda name: _is_result(suspects, formula, name),
         suspects.seems_rate,
+        lambda name: not hints_at(name, EARLIER | ASKING),
         suspects.seems_money,
     )
     for test in tests:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from homeworth.numerics.regression import SURE
 from homeworth.checks.eligibility import Eligible
 from homeworth.errors import HomeworthError
+from homeworth.numerics.regression import SURE
 from homeworth.params.writing import inline
 from homeworth.planning.buildings import find_floor_area, find_lot_area, find_year_built
 from homeworth.planning.keys import has_the_form_of_an_id

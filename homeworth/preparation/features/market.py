@@ -54,7 +54,9 @@ class MarketIndex(FeatureStep):
             return step, step.transform(batch)
 
         backtests, years = Backtests.of(level), 0.0
-        logs = rest + np.where(is_ahead, carried_on(trend, months.clip(0) / 12, backtests.carry), trend)
+        logs = rest + np.where(
+            is_ahead, carried_on(trend, months.clip(0) / 12, backtests.carry), trend
+        )
         published = training.plan.published
         if published and published.days[0] <= latest < published.days[-1]:
             # Past its end, prices move as they would have without it.

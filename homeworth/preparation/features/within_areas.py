@@ -44,7 +44,9 @@ class AreaNeighbours(FeatureStep):
     @classmethod
     def fit_transform(cls, batch: Batch, training: Training) -> tuple[Self, Batch] | None:
         """Only where two numbers surely put homes with like prices side by side."""
-        if training.spaces or not (training.settings.neighbours and training.areas and batch.appraisal):
+        if training.spaces or not (
+            training.settings.neighbours and training.areas and batch.appraisal
+        ):
             return None
         rows, areas = batch.rows, dict(list(training.areas.items())[-MAX_AREAS:])
         cells, own = np.unique(_cells(rows, areas), return_inverse=True)
