@@ -84,29 +84,43 @@ def in_blocks_by_price(sales):
     return [f"{rank // 20:03d}-{rank % 20:04d}" for rank in ranks]
 
 
-@pytest.mark.parametrize(
-    "ids",
-    [
-        lambda sales: numbered_by(pd.Series(range(len(sales)))),
-        lambda sales: numbered_by(sales["sale_date"]),
-        lambda sales: numbered_by(sales["price"]),
-        in_blocks_by_price,
-    ],
-    ids=["counter", "by date", "by price", "in blocks by price"],
-)
-def test_an_id_that_is_no_parcel_number_adds_nothing(town, ids):
+def features_of(sales):
+    return make_plan(Sources(Table.of(sales)), {}).draft.values["features"]
+
+
+@pytest.mark.parametrize("ids", [lambda sales: numbered_by(sales["price"]), in_blocks_by_price])
+def test_ids_that_were_dealt_out_by_price_are_refused_aloud(town, ids):
     sales = town[:600].assign(parcel=ids)
-    off, on = (study(sales, id_order=each).selection.estimates for each in (False, True))
-    pd.testing.assert_frame_equal(off, on)
+    assert "id_order" not in features_of(sales)
+    with pytest.raises(homeworth.HomeworthError, match="order by id gives the price away"):
+        study(sales, id_order=True)
+
+
+def test_ids_that_run_with_the_date_say_nothing_and_init_leaves_them_off(town):
+    assert "id_order" not in features_of(town.assign(parcel=numbered_by(town["sale_date"])))
+
+
+def test_ids_that_run_from_the_dear_side_of_town_to_the_cheap_one_count(town):
+    side = town["parcel"].rank(pct=True)
+    divided = town.assign(price=town["price"] * np.exp(-3 * side)).drop(columns="district")
+    assert features_of(divided)["id_order"]
+
+
+def test_within_an_area_two_distances_stand_in_for_a_map():
+    random = np.random.default_rng(0)
+    suburb, (east, north) = random.integers(12, size=2_500), random.random((2, 2_500))
+    logs = 0.3 * np.sin(5 * east + suburb) * np.cos(4 * north + 2 * suburb)
+    prices = 1e5 * np.exp(logs + random.normal(0, 0.05, 2_500))
+    sales = pd.DataFrame({"suburb": suburb, "c1": east, "c2": north, "price": prices})
+    settings = {"data": {"areas": ["suburb"]}, "train": {"metric": "rmsle"}, "split": {"folds": 2}}
+    on, off = (study_of(sales, features={"neighbours": each}, **settings) for each in (True, False))
+    assert error(on) < 0.5 * error(off)
 
 
 def test_init_turns_on_the_evidence_that_the_file_has(town):
-    def features(sales):
-        return make_plan(Sources(Table.of(sales)), {}).draft.values["features"]
-
-    assert features(town).items() >= {"id_order": True, "own_sales": True}.items()
+    assert features_of(town).items() >= {"id_order": True, "own_sales": True}.items()
     shuffled = dict(zip(town["parcel"].unique(), np.sort(town["parcel"].unique()), strict=True))
-    found = features(town.assign(parcel=town["parcel"].map(shuffled)))
+    found = features_of(town.assign(parcel=town["parcel"].map(shuffled)))
     assert "id_order" not in found and found["address_order"]
 
 

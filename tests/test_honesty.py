@@ -1,6 +1,8 @@
 """The checks that keep the figures honest. Each is shown to fail under its own fault."""
 
 import filecmp
+import inspect
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -18,16 +20,17 @@ from benchmarks.market import made_up_market
 from benchmarks.town import made_up_descriptions, made_up_town
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode
-from homeworth.preparation.features import descriptions
+from homeworth.preparation.features import descriptions, within_areas
 from homeworth.preparation.features.earlier_sales import EarlierSales
 from homeworth.preparation.features.nearby import TrainingMap, query
 from homeworth.preparation.features.pipeline import STEPS
 from homeworth.preparation.impute import Imputer
 from homeworth.preparation.scale import Scaler
+from homeworth.pricing import equity
 from homeworth.sales.folds import FoldPlan
 from homeworth.training import folds
 from tests.conftest import MARKET_COLUMNS
-from tests.studies import QUICK_MODELS, Run, study_of
+from tests.studies import QUICK_MODELS, Run, rows_of, study_of
 
 EVERY_FEATURE = {
     "data": MARKET_COLUMNS | {"address": ["address"], "text": ["remarks"]},
@@ -51,6 +54,18 @@ def sales():
         sales.loc[500:599, name] = sales.loc[400:499, name].to_numpy()
     sales.loc[::9, "area"] = np.nan
     return sales
+
+
+class Dishonest(Exception):
+    """What a check raises for the one thing that it is about, so that no other failure passes."""
+
+
+@contextmanager
+def honesty():
+    try:
+        yield
+    except AssertionError as error:
+        raise Dishonest(error) from error
 
 
 def learn_fills_from_every_row(monkeypatch):
@@ -94,6 +109,12 @@ def let_a_sale_be_its_own_earlier_sale(monkeypatch):
     )
 
 
+def let_a_fold_grade_itself(monkeypatch):
+    source, names = inspect.getsource(equity.fit_equity), dict(vars(equity))
+    exec(source.replace("stretch_of(~own)", "stretch_of(own | ~own)"), names)
+    monkeypatch.setattr(equity, "fit_equity", names["fit_equity"])
+
+
 def scale_by_the_batch(monkeypatch):
     transform = Scaler.transform
     monkeypatch.setattr(
@@ -122,7 +143,8 @@ def check_test_rows_change_nothing(folder, sales, kind="random"):
         (before.tested.predict(sales), after.tested.predict(sales)),
         (before.selection.estimates, after.selection.estimates),
     ):
-        pd.testing.assert_frame_equal(old, new, check_exact=True)
+        with honesty():
+            pd.testing.assert_frame_equal(old, new, check_exact=True)
     assert after.tested.info == before.tested.info
 
 
@@ -136,7 +158,8 @@ def check_a_folds_prices_do_not_reach_its_estimates(folder, sales):
     old, new = (
         each.selection.estimates[list(models)].loc[meta["fold"] == 0] for each in (before, after)
     )
-    pd.testing.assert_frame_equal(old, new, check_exact=True)
+    with honesty():
+        pd.testing.assert_frame_equal(old, new, check_exact=True)
 
 
 def check_noise_cannot_be_predicted(folder, sales, kind="random"):
@@ -155,7 +178,8 @@ def check_noise_cannot_be_predicted(folder, sales, kind="random"):
     for name in models:
         rows = study.out_of_fold(name)
         r2 = 1 - ((rows["estimate"] - rows["price"]) ** 2).mean() / rows["price"].var()
-        assert abs(r2) < 0.15
+        with honesty():
+            assert abs(r2) < 0.15
 
 
 def plain_study(sales, entry):
@@ -184,7 +208,8 @@ def check_fold_scores_equal_scikit_learns(folder, sales):
     expected = -cross_val_score(
         make_pipeline(columns, Ridge(alpha=20)), training, training["price"], **scoring
     )
-    np.testing.assert_allclose(study.fold_rmse("plain"), expected, rtol=1e-6)
+    with honesty():
+        np.testing.assert_allclose(study.fold_rmse("plain"), expected, rtol=1e-6)
 
 
 def check_an_estimate_does_not_depend_on_its_company(folder, sales):
@@ -196,9 +221,9 @@ def check_an_estimate_does_not_depend_on_its_company(folder, sales):
             model.predict(sales.iloc[:, ::-1].assign(extra=1))[figures], batch, rtol=1e-9
         )
         for rows in ([0], [450], [899], [3, 650]):
-            np.testing.assert_allclose(
-                model.predict(sales.iloc[rows])[figures], batch.iloc[rows], rtol=1e-9
-            )
+            alone = model.predict(sales.iloc[rows])[figures]
+            with honesty():
+                np.testing.assert_allclose(alone, batch.iloc[rows], rtol=1e-9)
 
 
 def check_two_runs_agree(folder, sales):
@@ -206,10 +231,28 @@ def check_two_runs_agree(folder, sales):
     for name in "ab":
         study_of(sales, models=QUICK_MODELS, **settings).model.save(folder / name)
     # Not with ==, whose failure pytest would spend minutes explaining.
-    assert filecmp.cmp(folder / "a", folder / "b", shallow=False)
+    with honesty():
+        assert filecmp.cmp(folder / "a", folder / "b", shallow=False)
+
+
+def check_a_folds_prices_do_not_reach_its_equity_correction(folder, sales):
+    meta = rows_of(sales[["area", "price"]]).meta
+    meta = replace(meta, fold=np.arange(len(sales)) % 3)
+    logs, own = np.log(meta.price), meta.fold == 0
+    leaning = 0.93 * (logs - logs.mean()) + np.random.default_rng(0).normal(0, 0.15, len(logs))
+    estimates = pd.DataFrame({"line": np.exp(logs.mean() + leaning)})
+    steeper = np.exp(logs + 0.3 * own * (logs - logs.mean()))
+    old, new = (
+        equity.fit_equity(estimates, "line", replace(meta, price=prices), 0 * logs, "rmsle")[1]
+        for prices in (meta.price, steeper)
+    )
+    assert not np.allclose(old[~own], new[~own])
+    with honesty():
+        np.testing.assert_allclose(old[own], new[own])
 
 
 GUARDS = [
+    (check_a_folds_prices_do_not_reach_its_equity_correction, let_a_fold_grade_itself),
     (check_test_rows_change_nothing, learn_fills_from_every_row),
     (check_a_folds_prices_do_not_reach_its_estimates, learn_from_validation_rows),
     (check_noise_cannot_be_predicted, let_a_sale_be_its_own_neighbour),
@@ -229,13 +272,23 @@ def test_the_check_passes(tmp_path, sales, check):
 @pytest.mark.parametrize(("check", "fault"), GUARDS)
 def test_the_check_fails_under_its_fault(tmp_path, sales, monkeypatch, check, fault):
     fault(monkeypatch)
-    with pytest.raises(AssertionError):
+    with pytest.raises(Dishonest):
         check(tmp_path, sales)
 
 
 def test_the_checks_cover_every_feature_step(sales):
     study = study_of(sales, split={"folds": 2}, **EVERY_FEATURE)
-    assert list(study.model.preparation.features.steps) == list(STEPS)
+    assert set(STEPS) - set(study.model.preparation.features.steps) == {"area_neighbours"}
+
+
+def test_neighbours_within_an_area_hold_no_price_of_the_sale_itself(monkeypatch, sales):
+    monkeypatch.setattr(within_areas, "SURE", -np.inf)
+    prices = np.exp(np.random.default_rng(0).normal(12, 0.2, len(sales)))
+    noise = sales[["district", "area", "rooms", "shoe_size"]].assign(price=prices)
+    study = study_of(noise, data={"areas": ["district"]}, split={"folds": 3})
+    assert "area_neighbours" in study.model.preparation.features.steps
+    rows = study.out_of_fold("line")
+    assert abs(1 - ((rows["estimate"] - rows["price"]) ** 2).mean() / rows["price"].var()) < 0.15
 
 
 def test_test_rows_change_nothing_under_a_split_by_time(tmp_path, sales):

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from homeworth import HomeworthError
 from homeworth.params.file import Params
 from homeworth.planning.planner import make_plan
 from homeworth.sales.sources import Sources
@@ -48,12 +49,17 @@ def test_grid_coordinates_are_found_and_lengths_called_x_and_y_are_not(market):
     )
 
 
-def test_numbers_are_categories_by_their_name_or_by_having_no_order(market):
+def test_named_codes_are_categories_and_other_marks_of_place_are_read_both_ways(market):
     codes = np.random.default_rng(0).permutation(25)[market["district"].str[1:].astype(int)]
     sales = market.assign(
-        Zip=98_000 + market["rooms"], sector=codes, storeys=(market["area"] / 8).round()
+        Zip=98_000 + market["rooms"],
+        c1=codes,
+        tract=codes / 100 + 7,
+        storeys=(market["area"] / 8).round(),
     )
-    assert plan(sales).data.categories == ["Zip", "sector"]
+    data = plan(sales).data
+    assert data.categories == ["Zip", "tract"]
+    assert {"c1", "storeys"} <= {*data.numbers} and {*data.areas} == {"district", "c1", "tract"}
 
 
 def test_a_leak_is_excluded_with_its_reason(market):
@@ -127,3 +133,8 @@ def test_the_training_files_date_order_decides_for_a_file_to_price(market):
     pd.testing.assert_frame_equal(
         model.predict(home.assign(sale_date="03/11/2019")), model.predict(home, as_of="2019-11-03")
     )
+
+
+def test_a_file_whose_prices_are_nearly_all_blank_says_so(market):
+    with pytest.raises(HomeworthError, match=r'Only 5 of 3,000 rows .* "price" \(no price: 2,995'):
+        plan(market.assign(price=market["price"].head(5)))

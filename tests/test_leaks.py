@@ -9,6 +9,7 @@ from homeworth.checks.leaks import scan_for_leaks
 from homeworth.checks.suspects import Suspects
 from homeworth.tables.table import Table
 from tests.studies import ingested, study_of
+from tests.test_init import plan
 
 
 def scan(sales):
@@ -127,3 +128,18 @@ def test_where_nothing_tells_two_columns_apart_both_go_and_it_says_so(assessed):
 def test_an_asking_price_or_an_assessment_stays(assessed, name, deviation):
     known_before = noisy(1.02 * assessed["price"], deviation, seed=2).round(-3)
     assert blamed(assessed.assign(**{name: known_before})) == set()
+
+
+def test_districts_whose_prices_never_overlap_are_no_bands():
+    random = np.random.default_rng(0)
+    area, district = random.integers(40, 160, 600), random.integers(0, 3, 600)
+    prices = noisy(area * np.array([2_000, 5_000, 12_000])[district], 0.08).round(-2)
+    names = np.array(["Outer", "Middle", "Centre"])[district]
+    sales = pd.DataFrame({"c1": area, "c2": names, "price": prices})
+    assert blamed(sales.assign(parcel_id=sales.index)) == set()
+
+
+def test_of_an_index_and_a_price_divided_by_it_the_quotient_goes(market):
+    months = pd.to_datetime(market["sale_date"]).dt.to_period("M").astype(int)
+    sales = market.assign(c1=(1 + 0.2 * np.sin(months / 9)).round(4))
+    assert plan(sales.assign(c2=(sales["price"] / sales["c1"]).round())).data.exclude == ["c2"]

@@ -8,8 +8,11 @@ import homeworth
 from benchmarks.market import FIRST_DAY
 from benchmarks.town import YEARLY_GROWTH, made_up_town
 from homeworth.errors import HomeworthError
+from homeworth.params.sections import Data
 from homeworth.preparation.features.backtests import USUAL_CARRY, Backtests
 from homeworth.preparation.features.price_level import PriceLevel
+from homeworth.sales.index_file import read_index
+from homeworth.tables.dates import day_text
 
 COLUMNS = {"date": "sale_date", "areas": ["district"], "id": ["parcel"], "text": []}
 
@@ -89,6 +92,7 @@ def test_a_published_index_carries_prices_past_the_last_sale(tmp_path, town):
     [
         ("month,a,b\n2020-01-01,1,2\n2021-01-01,1,2\n", "must have two columns"),
         ("month,change\n2020-01-01,0.4\n2021-01-01,-0.2\n", "not rates of change"),
+        ("month,value\n2020-01-01,7.0\n2021-01-01,6.4\n", "not rates of change"),
         ("month,level\n2020-01-01,170\n2020-02-01,100\n", "jumps from 170 to 100"),
         ("month,level\n2030-01-01,100\n2031-01-01,102\n", "must reach back to the last sale"),
     ],
@@ -97,6 +101,23 @@ def test_a_file_that_is_no_index_is_refused(tmp_path, town, content, cause):
     (tmp_path / "index.csv").write_text(content)
     with pytest.raises(HomeworthError, match=cause):
         fitted(town, {"index": tmp_path / "index.csv"})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "date,level\n01/04/2020,100\n01/07/2020,102\n01/10/2020,105\n",
+        "date,level\n2020-Q2,100\n2020-Q3,102 p\n2020-Q4,105 e\n2021-Q1,:\n",
+        "date,level\n2020-06-30,100\n2020-09-30,102\n2020-12-31,105\n",
+        "date,level\n2020M06,100\n2020M09,102\n2020M12,105\n",
+        "state,yr,qtr,index\nVA,2020,2,100\nVA,2020,3,102\nVA,2020,4,105\nVA,2021,1,\n",
+    ],
+)
+def test_a_quarterly_index_is_the_same_however_it_is_published(tmp_path, content):
+    (tmp_path / "index.csv").write_text(content)
+    index = read_index(Data(index=str(tmp_path / "index.csv"), day_first=False))
+    assert [day_text(day)[:7] for day in index.days] == ["2020-05", "2020-08", "2020-11"]
+    np.testing.assert_allclose(np.exp(index.logs), [100, 102, 105])
 
 
 def test_ranges_widen_with_the_horizon(town):

@@ -7,6 +7,7 @@ from ruamel.yaml import YAML
 
 from homeworth import HomeworthError
 from homeworth.params.file import Params
+from homeworth.tables import vocabulary
 from tests.test_init import plan
 
 
@@ -91,6 +92,38 @@ def test_the_day_of_this_sale_is_told_from_the_last_and_the_choice_is_explained(
     study = plan(sales.assign(last_sale_date=earlier).iloc[:, ::-1])
     assert study.data.date == "sale_date"
     assert '"last_sale_date" is not taken for the date of sale' in " ".join(study.told)
+
+
+def test_a_last_sale_is_this_one_if_no_other_date_is_later(sales):
+    listed = sales.assign(list_date=days(sales, np.full(len(sales), -60)))
+    study = plan(listed.rename(columns={"sale_date": "last_sold_date"}))
+    assert study.data.date == "last_sold_date"
+
+
+def test_a_date_of_an_unknown_event_counts_only_if_prices_move_with_it(sales):
+    unknown = sales.rename(columns={"sale_date": "c1"})
+    assert plan(unknown).data.date == "c1"
+    study = plan(unknown.assign(c1=np.random.default_rng(0).permutation(unknown["c1"])))
+    assert study.data.date is None and "prices do not move with it" in " ".join(study.told)
+
+
+def test_a_parcel_id_is_one_though_its_other_columns_describe_each_sale(sales):
+    resold = sales.drop(columns="parcel_id").assign(**{"Parcel Id": sales.index % 700 + 500_000})
+    assert plan(resold).data.id == ["Parcel Id"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "is_so"),
+    [
+        ("Transfer Tax", vocabulary.AREA_UNIT, False),
+        ("Supermarket distance", vocabulary.ASSESSED, False),
+        ("MS SubClass", vocabulary.MEASURE, False),
+        ("LOTSQFT", vocabulary.AREA_UNIT, True),
+        ("LIVING_ARE", vocabulary.AREA_UNIT, True),
+    ],
+)
+def test_names_are_matched_by_whole_words(name, words, is_so):
+    assert vocabulary.hints_at(name, words) == is_so
 
 
 def test_an_open_house_is_no_sale(sales):

@@ -16,7 +16,7 @@ import xlsxwriter
 
 from homeworth import HomeworthError, limits
 from homeworth.params.sections import Spelling
-from homeworth.sales.inference import infer_column
+from homeworth.sales.inference import date_column, infer_column
 from homeworth.sales.prices import read_prices
 from homeworth.sales.schema import id_texts
 from homeworth.tables.dates import day_text
@@ -47,6 +47,29 @@ def values_of(*cells):
 )
 def test_multipliers_are_read(cells, prices):
     assert list(read_prices(column(*cells), "x")) == pytest.approx(prices)
+
+
+def test_an_unknown_currency_is_no_multiplier_and_a_label_is_passed_over():
+    lira = column("25.000 TL", "1.250.000 TL", "9.500 TL")
+    assert list(read_prices(lira, "x")) == [25_000, 1_250_000, 9_500]
+    labelled = column("Slutpris 2 846 000 kr", "Slutpris 990 000 kr")
+    assert list(read_prices(labelled, "x")) == [2_846_000, 990_000]
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"), [("5+", 5), ("before 1370", 1370), ("1 floor", 1), ("48+16", 48)]
+)
+def test_a_few_cells_with_a_bound_or_a_word_leave_a_number_a_number(cell, number):
+    assert values_of(*["2", "3", "4"] * 6, cell, cell)[-1] == number
+
+
+def test_a_month_and_a_year_with_a_dot_are_a_date():
+    table = column(*DAYS.dt.strftime("%m.%Y"))
+    assert date_column(table, ["x"]).read(table)[0][0] == np.datetime64("2021-01-01")
+
+
+def test_a_cell_of_thousands_of_digits_is_no_number():
+    assert np.isnan(values_of(*map(str, range(200)), "1" * 12_000 + "x")[-1])
 
 
 def test_two_currencies_are_refused_by_name():

@@ -2,9 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
+from homeworth.evaluation.differences import Difference
+from homeworth.numerics.ratio_statistics import are_extreme
 from homeworth.numerics.regression import PENALTIES, NormalEquations
 from homeworth.preparation.features.cross_fitting import CategoryMeans
 from homeworth.preparation.features.kriging import Kriging
@@ -97,3 +100,17 @@ def test_a_flat_market_has_a_flat_index():
 def test_groups_are_connected_through_any_key_but_not_through_a_missing_one():
     first, second = np.array([5, 5, 7, 8, -1, -1]), np.array([-1, 2, 2, 3, -1, 3])
     assert list(connected_groups(first, second)) == [0, 0, 0, 1, 2, 1]
+
+
+def test_the_trimming_fences_lie_three_interquartile_ranges_beyond_the_quartiles():
+    # The quartiles of the logs are ±0.1, so the fences are at ±0.7.
+    logs = np.array([-0.1, 0.1] * 20 + [-0.71, -0.69, 0.69, 0.71])
+    assert list(logs[are_extreme(np.exp(logs))]) == [-0.71, 0.71]
+
+
+def test_a_comparisons_interval_is_half_as_wide_again_as_a_paired_t_interval():
+    random, rows = np.random.default_rng(0), np.arange(500)
+    misses = random.uniform(0, 20, (2, 500))
+    found = Difference.of("mae", np.full(500, 100.0), tuple(100 + misses), rows % 5, rows)
+    plain = ttest_rel(misses[1], misses[0]).confidence_interval()
+    assert found.high - found.low == pytest.approx(1.5 * (plain.high - plain.low), rel=0.01)

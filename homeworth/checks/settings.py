@@ -10,6 +10,7 @@ from homeworth.checks.typed_sales import TypedSales
 from homeworth.params.file import Params
 from homeworth.params.sections import SECTIONS, Data, Features, Split, Train
 from homeworth.preparation.features.formulas import correlated_sizes
+from homeworth.preparation.features.phrases import has_any
 from homeworth.preparation.features.step import MIN_SALES
 from homeworth.preparation.features.trends import MIN_PERIOD_YEARS
 from homeworth.sales.folds import Sales
@@ -63,6 +64,9 @@ def _switches(params: Params, train: Sales) -> Iterator[tuple[str, bool, str]]:
     for key in ("features.descriptions", "features.strike"):
         yield key, not schema.text, "no column under data.text is used"
     yield "features.strike", not features.descriptions, "features.descriptions is off"
+    texts = (train.homes[name] for name in schema.text if features.strike)
+    is_absent = not any(has_any(each, features.strike) for each in texts)
+    yield "features.strike", is_absent, "no description has any of its words"
     yield "features.area_premiums", not schema.areas, "no column under data.areas is used"
     yield "features.screen", len(train) < MIN_SCREENED, f"it needs {MIN_SCREENED} sales"
     sizes = correlated_sizes(train.sample(5_000).rows()) if features.auto_ratios else []

@@ -18,6 +18,10 @@ from homeworth.params.section import Count, NonNegative, Positive, key
 # Rounds of reweighting after which the coefficients have stopped moving, for practical purposes.
 _IRLS_ROUNDS = {"squared": 1, "huber": 3, "absolute": 8}
 
+# For each row. Columns of a few buildings fit those with large coefficients that cancel, which
+# cross-validation over sales cannot see, and which misprice the next building.
+START_PENALTY = 0.01
+
 
 class LinearModel(Predictor):
     coefficients: Array
@@ -41,6 +45,7 @@ def fit_ridge(
     penalty: float | None,
     loss: Loss = "squared",
     fit_intercept: bool = True,
+    least_penalty: float = 0.0,
 ) -> LinearModel:
     """Ridge regression of y (n,) on x (n, p), made robust by iterative reweighting.
 
@@ -51,7 +56,8 @@ def fit_ridge(
         centre = np.einsum("i,ij->j", weights / weights.sum(), x) * fit_intercept
         mean = np.average(y, weights=weights) * fit_intercept
         equations = NormalEquations.of(x, y - mean, weights, centre)
-        coefficients = equations.solve(equations.best_penalty() if penalty is None else penalty)
+        chosen = max(equations.best_penalty(), least_penalty) if penalty is None else penalty
+        coefficients = equations.solve(chosen)
         model = LinearModel(coefficients=coefficients, intercept=mean - centre @ coefficients)
         if loss != "squared":
             weights = robust_weights(y - model.predict_scaled(x), loss)
@@ -76,7 +82,8 @@ class Start:
         scaled = scaler.transform(task.x, np.float32)
         # A ridge model cannot be constrained, so it must do without such features.
         scaled[:, np.flatnonzero(task.directions)] = 0
-        ridge = fit_ridge(scaled, task.y, None, loss).model_copy(update={"scaler": scaler})
+        ridge = fit_ridge(scaled, task.y, None, loss, least_penalty=START_PENALTY * len(scaled))
+        ridge = ridge.model_copy(update={"scaler": scaler})
         residuals = task.y - ridge.predict_scaled(scaled)
         if estimator.start == "linear":
             return cls(ridge, ridge, scaled, residuals, residuals)

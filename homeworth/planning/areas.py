@@ -28,32 +28,29 @@ def find_areas(look: Look) -> tuple[list[str], dict[str, str]]:
     counts = {name: each.max() + 1 for name, each in codes.items()}
     names = sorted((name for name in kinds if counts[name] > 1), key=counts.__getitem__)
     named = [name for name in names if kinds[name] == "category" and _is_named(name, counts[name])]
-    unnamed = [
+    numbers = [name for name in names if kinds[name] == "number"]
+    unnamed = [name for name in names if kinds[name] == "category" and name not in named]
+    # One of several figures of a building tells a new building's worth, and as an area it cannot.
+    unnamed += [
         name
-        for name in names
-        if name not in named
-        and (kinds[name] == "category" or _may_be_a_code(homes[name]))
-        and not hints_at(name, words.KIND)
+        for name in numbers
+        if _may_be_a_code(homes[name])
+        and not any(_go_together(codes[name], codes[each]) for each in numbers)
     ]
+    unnamed = [name for name in unnamed if not hints_at(name, words.KIND)]
     points = look.sales.schema.points(homes)
     if np.isfinite(points[:, 0]).mean() > 0.2:
         limits = dict.fromkeys(unnamed, UNNAMED_SPREAD) | dict.fromkeys(named, NAMED_SPREAD)
         found = [name for name in limits if _spread_within(codes[name], points) < limits[name]]
     else:
-        many = [name for name in unnamed if counts[name] >= MIN_UNNAMED_AREAS]
-        many = [name for name in many if not _counts_things(homes[name])]
         found = list(named)
-        for name in (name for name in many if kinds[name] == "category"):
-            is_nested = any(_lies_within(codes[name], codes[each]) for each in found)
-            if is_nested or look.placeless.explained_by(codes[name]) > MIN_EXPLAINED:
-                found.append(name)
-        # Columns that describe one building all tell it apart, so only the best of them is taken.
-        while numbers := [name for name in many if name not in found and kinds[name] == "number"]:
-            left = look.placeless.beyond([codes[name] for name in found])
-            best = max(numbers, key=lambda name: left.explained_by(codes[name]))
-            if left.explained_by(codes[best]) <= MIN_EXPLAINED:
-                break
-            found.append(best)
+        for name in unnamed:
+            if counts[name] >= MIN_UNNAMED_AREAS and not _counts_things(homes[name]):
+                known = [codes[each] for each in found]
+                is_nested = any(_lies_within(codes[name], each) for each in known)
+                share = look.placeless.beyond(known).explained_by(codes[name])
+                is_place = share > MIN_EXPLAINED or (is_nested and name not in numbers)
+                found += [name] if is_place else []
     why_not = dict.fromkeys(named, "homes that share it are not near one another")
     areas = [name for name in names if name in found][-MAX_AREAS:]
     return areas, {name: why for name, why in why_not.items() if name not in found}
@@ -67,14 +64,10 @@ def _is_named(name: str, n_values: int) -> bool:
 
 def _may_be_a_code(values: pd.Series) -> bool:
     """Whole numbers that repeat, and that are no years, and not named as amounts."""
-    if not pd.api.types.is_float_dtype(values.dtype) or hints_at(
-        str(values.name), words.SIZE - {"area"}
-    ):
-        return False
     known = values[values > 0]
+    is_amount = hints_at(str(values.name), words.SIZE - {"area"}) or (known % 1).any()
     is_year = known.between(1700, 2100).mean() > 0.95
-    repeats = MIN_UNNAMED_AREAS <= known.nunique() <= len(known) / MIN_UNNAMED_AREAS
-    return repeats and not (is_year or (known % 1).any())
+    return 2 < known.nunique() <= len(known) / MIN_UNNAMED_AREAS and not (is_amount or is_year)
 
 
 def _counts_things(values: pd.Series) -> bool:
@@ -86,6 +79,10 @@ def _lies_within(codes: np.ndarray, area: np.ndarray) -> bool:
     """Then it explains a random number for each of the area's values."""
     random = np.random.default_rng(0).random(area.max() + 2)
     return area.max() < codes.max() and explained_share(codes, random[area]) > 0.8
+
+
+def _go_together(codes: np.ndarray, others: np.ndarray) -> bool:
+    return _lies_within(codes, others) or _lies_within(others, codes)
 
 
 def _spread_within(codes: np.ndarray, points: np.ndarray) -> float:

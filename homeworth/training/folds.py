@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from homeworth.checks.screen import screen_sales
+from homeworth.console import log
 from homeworth.params.sections import Encode, Features, Impute
 from homeworth.preparation.encode import Encoder
 from homeworth.preparation.features.pipeline import FeaturePipeline
@@ -12,6 +13,7 @@ from homeworth.preparation.preparation import Preparation
 from homeworth.preparation.scale import Scaler
 from homeworth.sales.folds import FINAL, Fold, without_prices
 from homeworth.sales.rows import Rows
+from homeworth.tables.text import match_name
 
 
 def prepare(
@@ -42,6 +44,10 @@ def add_features(fold: Fold, settings: Features, seed: int) -> tuple[FeaturePipe
 
 
 def encode_fold(fold: Fold, settings: Encode) -> tuple[Encoder, Fold]:
+    ordered = [name for order in settings.ordered for name in order.columns]
+    for rule in settings.columns if fold.name == FINAL else ():
+        if match_name(rule.column, ordered):
+            log.warning(f'encode.columns lists "{rule.column}" in vain: it is in encode.ordered.')
     encoder, train = Encoder.fit_transform(fold.train, settings)
     return encoder, _transformed(fold, train, encoder.transform)
 

@@ -89,7 +89,7 @@ class Hedonic(FeatureStep):
             training.map,
             training.has_index,
             training.plan.monotone,
-            settings.own_sales,
+            settings.own_sales and np.isfinite(batch.rows.meta.day).any(),
             settings.area_premiums and training.areas,
             settings.descriptions and batch.rows.named("text"),
         ]

@@ -82,6 +82,14 @@ class Phrases(Stored):
         return counts.astype(np.float32)
 
 
+def has_any(texts: Any, phrases: list[str]) -> bool:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    lower, pattern = pa.array(pd.Series(texts, dtype="str").str.lower()), _pattern_of(phrases)
+    return bool(pattern and pc.any(pc.match_substring_regex(lower, pattern)).as_py())
+
+
 def _vectoriser(**settings: Any) -> Any:
     from sklearn.feature_extraction.text import CountVectorizer
 
