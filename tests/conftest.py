@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 from benchmarks.market import made_up_market
+from tests import warm_python
 from tests.projects import Project
 from tests.studies import QUICK_MODELS, study_of
 
@@ -34,6 +36,12 @@ MARKET_COLUMNS = {
     "coordinates": ["latitude", "longitude"],
     "areas": ["district"],
 }
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warm_python():
+    with warm_python.on_the_path() if sys.platform == "linux" else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="module")

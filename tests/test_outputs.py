@@ -49,7 +49,7 @@ def test_explore_describes_the_training_rows_with_ratios_beside_raw_columns(tmp_
     ratios = [{"name": "room size", "of": "area", "per": "rooms"}]
     result, study = ingested(sales, **MARKET_COLUMNS), Outputs(tmp_path)
     features = Features.parse({"ratios": ratios}, "features")
-    explore(result.splits.train, result.account.strata, features, tmp_path / "plots/explore")
+    explore(result.splits, result.account.strata, features, tmp_path / "plots/explore")
     training = sales.loc[result.splits.train.homes.index]
     columns = study.table("plots/explore/columns.csv").set_index("column")
     assert list(columns.loc["area"]) == [

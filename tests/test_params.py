@@ -16,7 +16,11 @@ from tests.studies import ROOT, params_with, study_of
             {"split": {"test_sise": 0.1}},
             'split.test_sise is not a known key. Did you mean "test_size"?',
         ),
-        ({"modles": {}}, 'modles is not a known key. Did you mean "models"?'),
+        (
+            {"modles": {}},
+            'modles is not a known key. Did you mean "models"? If it is for a stage of your own, '
+            "name it under that stage's `params`.",
+        ),
         ({"impute": {"flag": "no"}}, 'impute.flag must be true or false; got "no".'),
         (
             {"split": {"test_size": 20}},

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
+from pyproj import Transformer
 
 from benchmarks.county import AS_OF, made_up_county
 from homeworth.checks.ingest import ingest
@@ -148,16 +149,18 @@ def write_squares(path, frame, east, north, crs):
 
 
 @pytest.mark.parametrize(
-    ("name", "crs", "units", "factor"),
+    ("name", "crs", "units"),
     [
-        ("parcels.geojson", "EPSG:4326", "degrees", 1),
-        ("parcels.gpkg", "EPSG:2284", "feet", 3e5),
-        ("parcels.shp", "EPSG:26915", "metres", 1e5),
+        ("parcels.geojson", "EPSG:4326", "degrees"),
+        ("parcels.gpkg", "EPSG:2285", "feet"),
+        ("parcels.shp", "EPSG:26910", "metres"),
     ],
 )
-def test_shapes_give_the_coordinates_and_their_units(tmp_path, county, name, crs, units, factor):
+def test_shapes_give_the_coordinates_and_their_units(tmp_path, county, name, crs, units):
     frame = county.parcels.copy()
-    north, east = (factor * frame.pop(each) for each in ("Latitude", "Longitude"))
+    change = Transformer.from_crs("EPSG:4326", crs, always_xy=True)
+    east, north = map(pd.Series, change.transform(frame.pop("Longitude"), frame.pop("Latitude")))
+    north.index = east.index = frame.index
     write_squares(tmp_path / name, frame, east, north, crs)
     assert files_at(tmp_path / name) == sorted(
         tmp_path.iterdir(), key=lambda each: (each.name != name, each)

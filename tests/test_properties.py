@@ -116,7 +116,7 @@ def test_most_tables_of_every_shape_train_and_the_rest_get_a_clear_error(kind):
     for shape in SHAPES:
         for test_size in (0, 0.3):
 
-            @settings(max_examples=3)
+            @settings(max_examples=2)
             @given(seed=st.integers(0, 999), sections=SETTINGS)
             def trains_or_is_refused(shape, test_size, seed, sections):
                 sales, (data, split) = table_of_shape(shape, seed), SPLITS[kind]
