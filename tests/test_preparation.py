@@ -7,7 +7,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, RobustScaler, S
 from benchmarks.market import YEARLY_GROWTH
 from homeworth.params.sections import Encode, Features, Impute
 from homeworth.sales.folds import Fold
-from homeworth.training.folds import add_features, prepare
+from homeworth.training import folds
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import rows_of
 
@@ -34,7 +34,7 @@ def prepare(tmp_path):
             Features.parse(features, "features"),
             Encode.parse(encode, "encode"),
         )
-        fitted, fold = prepare(Fold("only", rows, to_price), *steps, 0)
+        fitted, fold = folds.prepare(Fold("only", rows, to_price), *steps, 0)
         fitted.save(tmp_path / "steps.zip")
         return fold.train, type(fitted).open(tmp_path / "steps.zip").transform(to_price)[0]
 
@@ -188,9 +188,9 @@ def test_a_sale_sees_no_neighbour_of_its_own_group(market):
         market.assign(price=np.where(market["district"] == "D12", 9e6, 1e5)), **MARKET_COLUMNS
     )
     rows = rows.with_meta(group=rows.columns["district"].codes.astype(int))
-    fitted = add_features(Fold("only", rows, rows), Features(market_index=False, screen=False), 0)[
-        1
-    ].train
+    fitted = folds.add_features(
+        Fold("only", rows, rows), Features(market_index=False, screen=False), 0
+    )[1].train
     own = (market["district"] == "D12").to_numpy()
     cheap = np.log(1e5) - np.log(rows.meta.price).mean()
     np.testing.assert_allclose(fitted.columns["price of nearest 64"][own], cheap, atol=3e-4)

@@ -44,7 +44,7 @@ IMPORTS = (
 def on_the_path():
     with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
         address, client = str(Path(folder, "socket")), Path(folder, "python")
-        client.write_text(CLIENT.format(python=sys.executable, address=address))
+        client.write_text(CLIENT.format(python=sys.executable, address=address), "utf-8")
         client.chmod(0o755)
         listener.bind(address)
         listener.listen()
@@ -89,7 +89,7 @@ def _run(client):
         if isinstance(stop.code, str):
             print(stop.code, file=sys.stderr)
         return int(bool(stop.code))
-    except Exception:
+    except Exception:  # noqa: BLE001
         traceback.print_exc()
         return 1
     return 0
