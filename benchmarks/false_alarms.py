@@ -12,6 +12,7 @@ from homeworth.planning.plan import Plan
 from homeworth.planning.planner import make_plan
 from homeworth.sales.sources import Sources
 from homeworth.tables.table import Table
+from homeworth.training.refit import screened_sales
 
 
 def _bands(values: pd.Series) -> pd.Series:
@@ -68,28 +69,85 @@ def lost_columns(plan: Plan) -> list[str]:
     return [name for name in plan.data.exclude if "leak" in reasons[f"data.exclude[{name}]"]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=[0, 200], metavar=("FROM", "TO"))
-    parser.add_argument("--forms", type=int, default=3, help="how many leaks to try on a market")
-    arguments = parser.parse_args()
-    alarms, tried, caught, bystanders = 0, Counter[str](), Counter[str](), 0
-    for seed in range(*arguments.seeds):
+def taken_out(sales: pd.DataFrame) -> pd.Series:
+    """The reason of each row that the model which ships does not learn from."""
+    plan = plan_of(sales)
+    ingested = plan.ingested
+    screened = screened_sales(ingested.splits, ingested.test_prices, plan.params)
+    far = pd.Series(screened.reasons, screened.rows, dtype="str")
+    return pd.concat([ingested.account.left_out["reason"].astype("str"), far])
+
+
+def with_faults(sales: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.Series]:
+    """With slips and copies, and with bundles and lots where it has dates; and each row's fault."""
+    random, sales = np.random.default_rng(seed), sales.assign(fault="")
+    rows, count = random.permutation(len(sales)), max(len(sales) // 100, 1)
+    slips, copied, rest = np.split(rows, [count, 4 * count])
+    sales.loc[slips, "price"] *= random.choice([0.1, 10], count)
+    sales.loc[slips, "fault"] = "slip"
+    if "sale_date" in sales:
+        for rows in np.split(rest[:100], np.cumsum(random.integers(2, 5, 25)))[: min(count, 20)]:
+            day, total = sales["sale_date"][rows[0]], sales["price"][rows].sum()
+            sales.loc[rows, ["sale_date", "price", "fault"]] = day, total, "bundle"
+    if "sale_date" in sales and "year_built" in sales:
+        is_new = (sales["year_built"] == sales["sale_date"].str[:4].astype(int)) & (
+            sales["fault"] == ""
+        )
+        is_lot = is_new & (random.random(len(sales)) < 0.6) & ~sales.index.isin(copied)
+        sales.loc[is_lot, "price"] = (
+            sales["price"] * random.uniform(0.12, 0.35, len(sales))
+        ).round(-2)
+        sales.loc[is_lot, "fault"] = "lot"
+    sales = pd.concat([sales, sales.loc[copied].assign(fault="copy")], ignore_index=True)
+    return sales.drop(columns="fault"), sales["fault"]
+
+
+def measure_leaks(seeds: range, n_forms: int) -> None:
+    alarms, tried, caught, others = 0, Counter[str](), Counter[str](), Counter[str]()
+    for seed in seeds:
         market = honest_market(seed)
         if lost := lost_columns(plan_of(market.sales)):
             alarms += 1
             print(f"{seed}: lost {lost}: {', '.join(market.traits)}", flush=True)
         forms = [each for each in LEAKS if "sale_date" in market.sales or LEAKS[each] != _restated]
-        for form in np.random.default_rng(seed).permutation(forms)[: arguments.forms].tolist():
+        for form in np.random.default_rng(seed).permutation(forms)[:n_forms].tolist():
             lost = lost_columns(plan_of(with_a_leak(market.sales, form)))
             tried[form] += 1
             caught[form] += "c9" in lost
-            bystanders += bool(set(lost) - {"c9"})
-            if lost != ["c9"]:
-                print(f"{seed}: {form}: lost {lost}: {', '.join(market.traits)}", flush=True)
-    print(f"Honest markets that lost a column: {alarms} of {len(range(*arguments.seeds))}")
-    print(f"Leaks caught: {caught.total()} of {tried.total()}; with another column: {bystanders}")
-    print("; ".join(f"{form}: {caught[form]} of {count}" for form, count in tried.items()))
+            others[form] += bool(set(lost) - {"c9"})
+    print(f"Honest markets that lost a column: {alarms} of {len(seeds)}")
+    print(f"Leaks caught: {caught.total()} of {tried.total()}")
+    for form, count in tried.items():
+        print(f"  {form}: {caught[form]} of {count}; with another column, {others[form]}")
+
+
+def measure_sales(seeds: range) -> None:
+    shares, planted, caught = [], Counter[str](), Counter[str]()
+    for seed in seeds:
+        market = honest_market(seed)
+        reasons = taken_out(market.sales)
+        shares.append(len(reasons) / len(market.sales))
+        if shares[-1] > 0.01:
+            counts = reasons.value_counts().to_dict()
+            print(f"{seed}: lost {counts}: {', '.join(market.traits)}", flush=True)
+        sales, faults = with_faults(market.sales, seed)
+        planted.update(faults)
+        caught.update(faults[taken_out(sales).index])
+    print(f"Honest sales taken out: {np.mean(shares):.2%} on average, {max(shares):.2%} at most")
+    for fault, count in planted.items():
+        print(f"  {fault or 'honest, among those'}: {caught[fault] / count:.1%} of {count}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rules", choices=["leaks", "sales"])
+    parser.add_argument("--seeds", type=int, nargs=2, default=[0, 200], metavar=("FROM", "TO"))
+    parser.add_argument("--forms", type=int, default=3, help="how many leaks to try on a market")
+    arguments = parser.parse_args()
+    if arguments.rules == "leaks":
+        measure_leaks(range(*arguments.seeds), arguments.forms)
+    else:
+        measure_sales(range(*arguments.seeds))
 
 
 if __name__ == "__main__":

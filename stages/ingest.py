@@ -16,7 +16,7 @@ def main(params: Params) -> None:
     write_splits(paths.SPLITS, ingested.splits)
     write_parquet(paths.TEST_PRICES, ingested.test_prices.to_frame())
     ingested.account.save(paths.ACCOUNT)
-    log.info("\n".join(ingested.account.lines()))
+    log.info("\n".join([*ingested.account.warnings, *ingested.account.lines()]))
 
 
 if __name__ == "__main__":

@@ -152,8 +152,8 @@ def write_squares(path, frame, east, north, crs):
     ("name", "crs", "units"),
     [
         ("parcels.geojson", "EPSG:4326", "degrees"),
-        ("parcels.gpkg", "EPSG:2285", "feet"),
-        ("parcels.shp", "EPSG:26910", "metres"),
+        ("parcels.gpkg", "EPSG:26851", "feet"),
+        ("parcels.shp", "EPSG:26915", "metres"),
     ],
 )
 def test_shapes_give_the_coordinates_and_their_units(tmp_path, county, name, crs, units):

@@ -3,6 +3,7 @@
 import re
 
 from homeworth.archive import Stored
+from homeworth.checks.brake import Brake
 from homeworth.checks.leaks import Finding
 from homeworth.frames import Frame
 
@@ -73,6 +74,13 @@ class Account(Stored):
     trusted: list[str] = []
     # A sentence for each setting that has nothing to act on.
     idle: list[str] = []
+    # The rules that took much, and the groups of the priced rows by which that is judged.
+    brakes: list[Brake]
+    groups: Frame
+
+    @property
+    def warnings(self) -> list[str]:
+        return [each.text for each in self.brakes]
 
     def lines(self) -> list[str]:
         rows, columns = self.counts.rows, self.counts.columns

@@ -3,7 +3,8 @@
 Roles, leaks and the rules for sales all ask it. It is only ever given training rows.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,10 +14,10 @@ from homeworth.numerics.regression import SURE, likeness_along
 from homeworth.params.sections import Features
 from homeworth.preparation.features.cross_fitting import InnerFolds
 from homeworth.preparation.features.pipeline import fit_steps
-from homeworth.preparation.features.step import Training
+from homeworth.preparation.features.step import Batch, Training
 from homeworth.preparation.features.surroundings import surroundings
 from homeworth.sales.folds import FoldPlan
-from homeworth.sales.rows import Rows
+from homeworth.sales.rows import Evidence, Rows
 
 # A sale is far when it is this many robust deviations from its estimate, and a factor of at least
 # this. More is asked of dear sales, which a simple model often undervalues for good reasons.
@@ -34,6 +35,8 @@ class Baseline:
     rows: Rows
     # Each log price less an estimate in which that sale took no part.
     residuals: np.ndarray
+    # The same for other sales, which it was not fitted on.
+    residuals_of: Callable[[Rows], np.ndarray]
 
     @classmethod
     def of(
@@ -47,20 +50,22 @@ class Baseline:
         training = Training(
             settings or Features(), seed, rows, plan or FoldPlan(), is_baseline=True
         )
-        batch = fit_steps(training)[1]
-        premiums = batch.rows.meta.deflated_log_price - batch.best_value
-        if not training.map:
-            return cls(batch.rows, premiums)
-        mean_around, trusted = surroundings(batch.rows, training), premiums
+        steps, batch = fit_steps(training)
+        premiums = trusted = batch.rows.meta.deflated_log_price - batch.best_value
+        mean_around = surroundings(batch.rows, training) if training.map else np.zeros_like
         # A far sale must not make its neighbours look far, so its own surroundings stand in for it.
-        for _ in range(3):
+        for _ in range(3 if training.map else 0):
             around = mean_around(trusted)
             trusted = np.where(are_far(premiums - around), around, premiums)
-        return cls(batch.rows, premiums - mean_around(trusted))
 
-    @property
-    def estimates(self) -> np.ndarray:
-        return self.rows.meta.price / np.exp(self.residuals)
+        def residuals_of(others: Rows) -> np.ndarray:
+            new = Batch(others, Evidence.none(len(others)))
+            for step in steps.values():
+                new = step.transform(new)
+            around = training.map.mean_around(others.meta, trusted) if training.map else 0
+            return new.rows.meta.deflated_log_price - new.best_value - around
+
+        return cls(batch.rows, premiums - mean_around(trusted), residuals_of)
 
     @cached_property
     def scatter(self) -> float:
@@ -83,7 +88,7 @@ class Baseline:
         residuals = self.tamed
         for codes in classes:
             residuals = residuals - _means_of_others(codes, residuals)
-        return Baseline(self.rows, residuals)
+        return replace(self, residuals=residuals)
 
     def explained_by(self, codes: np.ndarray) -> float:
         return explained_share(codes, self.tamed)
@@ -108,8 +113,9 @@ def robust_deviation(values: np.ndarray) -> float:
     return float(_MAD_TO_SIGMA * np.median(np.abs(values - np.median(values))))
 
 
-def are_far(residuals: np.ndarray) -> np.ndarray:
+def are_far(residuals: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
     """Hampel's rule on log residuals (n,): far from their median, in robust deviations."""
-    residuals, sigma = residuals - np.median(residuals), robust_deviation(residuals)
+    like = residuals if like is None else like
+    residuals, sigma = residuals - np.median(like), robust_deviation(like)
     too_low = residuals < -max(LOW_DEVIATIONS * sigma, np.log(LOW_FACTOR))
     return too_low | (residuals > max(HIGH_DEVIATIONS * sigma, np.log(HIGH_FACTOR)))

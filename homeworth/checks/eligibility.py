@@ -7,6 +7,7 @@ import pandas as pd
 
 from homeworth.checks import market_rules
 from homeworth.checks.account import reason_text
+from homeworth.checks.jumps import converted, refuse_a_jump
 from homeworth.checks.repeats import find_repeats
 from homeworth.errors import HomeworthError
 from homeworth.params.sections import Data
@@ -73,6 +74,7 @@ def find_sales(
 ) -> Eligible:
     table = joined.table
     prices, days = read_prices(table, roles.target), read_days(table, roles.date)
+    prices = converted(prices, days, data.conversions)
     labels = {
         unused_name(name, REVIEW_COLUMNS): id_texts(table, name)
         for name in roles.ids or roles.address
@@ -101,6 +103,8 @@ def find_sales(
         )
     _refuse_nothing_left(sieve, table)
     refuse_mixed_currencies(table, np.flatnonzero(kept), roles.features)
+    unvouched = kept & ~sieve.vouched
+    refuse_a_jump(prices[unvouched], days[unvouched], data.conversions)
 
     # Before the rules on prices, to which copies would make a rare price look customary.
     candidates = np.flatnonzero(kept)
@@ -152,7 +156,10 @@ def _not_of_the_building(joined: Joined, roles: Roles, days: np.ndarray) -> dict
     return {
         "no_parcel": joined.is_undescribed,
         "no_building": lack_a_building(joined.table, roles.size),
-        "before_it_was_built": built_after(joined.table, roles.built, days),
+        # Only a roll describes each home as it stands today. Elsewhere this may be a sale off plan.
+        "before_it_was_built": built_after(
+            joined.table, roles.built if joined.parcels else [], days
+        ),
     }
 
 

@@ -13,6 +13,7 @@ from homeworth.checks.account import (
     SplitSummary,
     TargetSummary,
 )
+from homeworth.checks.brake import brakes, groups_of
 from homeworth.checks.eligibility import find_sales
 from homeworth.checks.leaks import refuse_leaks, scan_for_leaks, sorted_by_price
 from homeworth.checks.settings import idle_settings
@@ -108,12 +109,14 @@ def account_of(table: Table, roles: Roles, cut: Cut, typed: TypedSales, params: 
             unreadable_cells={name: len(rows) for name, rows in unreadable.items()},
         ),
     )
+    left_out = sales.ledger[sales.ledger["reason"].notna()]
+    groups = groups_of(table, roles, sales.ledger)
     read = (*typed.splits.train.homes, roles.target)
     unused = [name for name in table.names if name not in read]
     return Account(
         counts=counts,
         findings=sales.findings,
-        left_out=sales.ledger[sales.ledger["reason"].notna()],
+        left_out=left_out,
         sources=table.sources.iloc[sales.rows],
         unreadable_examples={
             name: cell_text(table.cells(name).iloc[rows[0]]) for name, rows in unreadable.items()
@@ -124,6 +127,8 @@ def account_of(table: Table, roles: Roles, cut: Cut, typed: TypedSales, params: 
             index=pd.Index(sales.rows),
         ),
         trusted=roles.trusted,
+        brakes=brakes(left_out["reason"], groups, "left out"),
+        groups=groups,
     )
 
 

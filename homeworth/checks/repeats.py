@@ -1,28 +1,36 @@
 """Finding the rows that are one sale: copies of it, and the parcels or buildings that it covers."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.coincidences import (
+    are_beyond_chance,
+    rare_coincidences,
+    same_day_and_price,
+    same_key,
+)
 from homeworth.numerics.blocks import spread_sample
 from homeworth.sales.assignment import connected_groups, linked_by
-from homeworth.sales.identity import NO_HOME, id_numbers
+from homeworth.sales.identity import NO_HOME, id_numbers, repeats_of
 from homeworth.sales.inference import counts_rows, infer_column
 from homeworth.sales.roles import Roles
 from homeworth.sales.schema import id_texts
 from homeworth.tables.numbers import scan_numbers
 from homeworth.tables.table import Table
 from homeworth.tables.text import read_categories
+from homeworth.tables.vocabulary import AREA_UNIT, LOT, PRICE, hints_at
 
 # Rounding changes a number by at most this share, or from ten up by a half.
 ROUNDING = 0.01
 # One sale may be dated by its contract in one export, and by its deed in another.
 SAME_SALE_DAYS = 45
-# A bundle is so many rows with one price on one day that chance gives fewer than this.
-BUNDLE_CHANCE = 0.005
+# An id names a deed if this share of its repeats, and so many of them, agree in price or date.
+DEED_SHARE, MIN_DEEDS = 0.9, 3
+# In logs: a size that differs by less was measured again, and is no other building's.
+REVISION = 0.1
 # Rounding can put a copy a few places from its original, once the rows are sorted.
 _REACH = 3
 
@@ -33,7 +41,7 @@ class Repeats:
 
     # A later copy of a row.
     is_copy: np.ndarray
-    # A lesser row of a sale that has a main one; and any row of a sale that has none.
+    # A lesser row of a sale that has a main one; and any row of one deed that has none.
     is_part: np.ndarray
     is_bundle: np.ndarray
     # One number for rows that may be one sale, and so must stay on one side of every split.
@@ -49,93 +57,87 @@ def find_repeats(
     by_chance: bool,
     parcel_id: Sequence[str] = (),
 ) -> Repeats:
-    """`by_chance` takes rows with one date and one rare price for one sale too.
+    """`by_chance` looks for the parts of a sale among rows with one date and price too.
 
     With a `parcel_id`, a sale of several parcels has no main row: each is valued on its own.
     """
-    ids = [
-        id_numbers(id_texts(table, name)[rows])
-        for name in roles.ids
-        if not _is_per_file(table, name)
-    ]
-    alike = _alike(table, roles, rows, prices, days)
-    by_id = [_same_sale(numbers, prices, days) for numbers in ids]
-    is_copy = pd.DataFrame(np.column_stack([alike, *ids])).duplicated().to_numpy()
-    # A later export may have revised a sale's other cells.
+    names = [name for name in roles.ids if not _is_per_file(table, name)]
+    ids = [id_numbers(id_texts(table, name)[rows]) for name in names]
     file = pd.Series(table.sources["file"].cat.codes.to_numpy()[rows])
+    alike = _alike(table, roles, rows, prices, days)
+    keys = pd.DataFrame(np.column_stack([alike, *ids]))
+    is_copy = keys.duplicated().to_numpy()
+    if is_copy.any() and not ids:
+        again = keys.groupby([0, file]).cumcount()
+        cells = pd.DataFrame({name: table.cells(name).iloc[rows] for name in _traits(table, roles)})
+        hashes = pd.util.hash_pandas_object(cells.assign(**{"": 0}), index=False).to_numpy()
+        # Look-alikes within a file then stay, and a later file's copy is matched with each.
+        if not are_beyond_chance(hashes, prices, days, int((again > 0).sum())):
+            is_copy = keys.assign(again=again).duplicated().to_numpy()
+    by_id = [_same_sale(numbers, prices, days) for numbers in ids]
+    # A later export may have revised a sale's other cells.
     for sale in by_id if len(table.sheets) > 1 else []:
         is_copy = is_copy | (file > file.groupby(sale).transform("min")).to_numpy()
 
-    rare = np.full(len(rows), NO_HOME)
+    everyone, rare = np.arange(len(rows)), np.full(len(rows), NO_HOME)
     rare[~is_copy] = rare_coincidences(prices[~is_copy], days[~is_copy])
-    likely = [rare, *_same_place(table, roles, rows, prices, days)]
-    sale = connected_groups(np.arange(len(rows)), *by_id, *(likely if by_chance else []))
+    place = _places(table, roles, rows)
+    at_a_place = same_key(place, same_day_and_price(prices, days))
+    at_a_place[np.isnan(days)] = NO_HOME
+    n_matches = len(repeats_of(at_a_place[~is_copy])[0])
+    is_placed = place >= 0
+    is_real = n_matches and are_beyond_chance(
+        place[is_placed], prices[is_placed], days[is_placed], n_matches
+    )
+    deed = connected_groups(everyone, *by_id)
+    sale = connected_groups(deed, *[rare][:by_chance], *[at_a_place][: bool(is_real)])
     is_several = ~is_copy & (np.bincount(sale, ~is_copy)[sale] > 1)
-    is_part, is_bundle = np.zeros((2, len(rows)), dtype=bool)
+    is_again, is_part, is_bundle = np.zeros((3, len(rows)), dtype=bool)
     if is_several.any():
         # Sales of one row show what a whole home has, if there are enough of them.
         is_single = ~is_copy & ~is_several
         homes = rows[is_single if is_single.sum() >= 30 else ~is_copy]
-        keys = [each[is_several] for each in (sale, *ids)]
-        is_main, has_main = _main_rows(_sizes(table, roles, homes, rows[is_several]), keys)
+        sizes = _sizes(table, roles, homes, rows[is_several])
+        # Only an id or a place can show that two rows are one home.
+        own = np.where(is_placed & bool(is_real), place, -1 - everyone)
+        home = [each[is_several] for each in ([*ids, place] if ids else [own])]
+        is_again[is_several] = _are_revisions(sizes, [sale[is_several], *home])
+        is_several, sizes = is_several & ~is_again, sizes[~is_again[is_several]]
+        is_main, has_main = _main_rows(sizes, sale[is_several])
         if parcel_id:
             parcels = id_numbers(*(id_texts(table, name)[rows[is_several]] for name in parcel_id))
-            has_main &= pd.Series(parcels).groupby(keys[0]).transform("nunique").to_numpy() == 1
+            n_parcels = pd.Series(parcels).groupby(sale[is_several]).transform("nunique")
+            has_main &= n_parcels.to_numpy() == 1
         is_part[is_several], is_bundle[is_several] = has_main & ~is_main, ~has_main
-    same_day = [_same_key(numbers, days) for numbers in ids if np.isfinite(days).any()]
-    return Repeats(is_copy, is_part, is_bundle, connected_groups(alike, sale, *likely, *same_day))
+        # Without an id to show that they are one deed, the screen asks what their price looks like.
+        is_bundle &= np.bincount(deed, is_several)[deed] > 1
+    same_day = [same_key(numbers, days) for numbers in ids if np.isfinite(days).any()]
+    group = connected_groups(alike, sale, rare, at_a_place, *same_day)
+    return Repeats(is_copy | is_again, is_part, is_bundle, group)
 
 
-def rare_coincidences(prices: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """A number for rows that share a date and a price more often than chance explains; else -1.
-
-    A binomial test: each other sale at the price falls on the day with that day's share of sales.
-    """
-    from scipy.special import bdtrc
-
-    key = _same_key(pd.factorize(prices)[0], days)
-    dated = key != NO_HOME
-    if not dated.any():
-        return key
-    together, at_price, on_day = (
-        np.bincount(codes)[codes]
-        for codes in (key[dated], pd.factorize(prices[dated])[0], pd.factorize(days[dated])[0])
-    )
-    # The day's share leaves these rows out, but is never less than that of an even spread.
-    dates = np.unique(days[dated])
-    even = np.median(np.diff(dates)) if len(dates) < 0.5 * dated.sum() and len(dates) > 1 else 1
-    share = np.maximum((on_day - together) / dated.sum(), min(even / (np.ptp(dates) + 1), 1))
-    chance = bdtrc(np.maximum(together - 2, 0), np.maximum(at_price - 1, 1), share)
-    # In a small file, a laxer test still takes only a row or two by mistake.
-    is_rare = chance < max(BUNDLE_CHANCE, 3 / dated.sum())
-    key[np.flatnonzero(dated)[(together < 2) | ~is_rare]] = NO_HOME
-    return key
-
-
-def _same_place(
-    table: Table, roles: Roles, rows: np.ndarray, prices: np.ndarray, days: np.ndarray
-) -> list[np.ndarray]:
-    """One number for rows with one price, one day and one address or point, if there is one."""
+def _places(table: Table, roles: Roles, rows: np.ndarray) -> np.ndarray:
+    """One number for rows with one address or point; -1 for those with none."""
     names = roles.address or roles.coordinates
-    cells = [pd.Series(table.cells(name).array[rows]) for name in names]
-    sales = pd.concat([pd.Series(prices), pd.Series(days), *cells], axis=1, ignore_index=True)
-    groups = sales.mask(sales == "").groupby(list(sales), sort=False).ngroup()
-    return [groups.fillna(NO_HOME).to_numpy(int)] if names else []
-
-
-def _same_key(numbers: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """One number for rows with one number and one day; NO_HOME for those that lack either."""
-    keys = pd.DataFrame({"number": numbers, "day": np.where(numbers == NO_HOME, np.nan, days)})
-    groups = keys.groupby(["number", "day"], sort=False).ngroup()
-    return groups.fillna(NO_HOME).to_numpy(int, copy=True)
+    if not names:
+        return np.full(len(rows), NO_HOME)
+    cells = pd.DataFrame({name: table.cells(name).array[rows] for name in names})
+    groups = cells.mask(cells == "").groupby(names, sort=False).ngroup()
+    return groups.fillna(NO_HOME).to_numpy(int)
 
 
 def _same_sale(numbers: np.ndarray, prices: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """One number for rows with one id, one price and about one date."""
+    """One number for rows with one id, one price and about one date.
+
+    An id whose repeats nearly all agree in the price or the date names a deed, and not a home. Its
+    rows are then one sale under any date.
+    """
     order = np.lexsort((prices, days, numbers))
     same = (np.diff(numbers[order]) == 0) & (numbers[order][1:] != NO_HOME)
-    same &= ~(np.diff(days[order]) > SAME_SALE_DAYS)
-    same[same] = _equal_but_for_rounding(prices[order][:-1][same], prices[order][1:][same])
+    at_a_price = _equal_but_for_rounding(prices[order][:-1][same], prices[order][1:][same])
+    at_a_date = ~(np.diff(days[order]) > SAME_SALE_DAYS)[same]
+    names_a_deed = same.sum() >= MIN_DEEDS and (at_a_price | at_a_date).mean() > DEED_SHARE
+    same[same] = at_a_price & (at_a_date | names_a_deed)
     return np.concatenate([[0], np.cumsum(~same)])[np.argsort(order)]
 
 
@@ -148,13 +150,9 @@ def _alike(
     shared = np.flatnonzero(np.bincount(key)[key] > 1)
     if not len(shared):
         return np.arange(len(rows))
-    special = (roles.target, *roles.date, *roles.ids)
-    names = [name for name in table.names if not (name in special or _is_per_file(table, name))]
+    names = _traits(table, roles)
     sample = rows[spread_sample(len(rows), 2_000)]
     n_values = {name: table.cells(name).iloc[sample].nunique(dropna=False) for name in names}
-    # Where the cells allow hardly more different rows than there are, many are equal by chance.
-    if math.prod([*n_values.values(), int(key.max()) + 1]) < 3 * len(rows) and not roles.ids:
-        return np.arange(len(rows))
     # Sorted by the columns that vary most, so that a copy lies next to its original.
     names.sort(key=lambda name: -n_values[name])
     cells = [table.cells(name).iloc[rows[shared]] for name in names]
@@ -170,6 +168,11 @@ def _alike(
             numbers[0], _equal_but_for_rounding(ours, theirs), ours == theirs
         )
     return linked_by(shared[first[same]], shared[second[same]], len(rows))
+
+
+def _traits(table: Table, roles: Roles) -> list[str]:
+    special = (roles.target, *roles.date, *roles.ids)
+    return [name for name in table.names if not (name in special or _is_per_file(table, name))]
 
 
 def _comparable(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -209,7 +212,9 @@ def _sizes(table: Table, roles: Roles, homes: np.ndarray, rows: np.ndarray) -> p
     """For `rows`, the measurements that most of `homes` have; NaN where a row has none."""
     sizes = {}
     special = (roles.target, *roles.ids, *roles.date, *roles.coordinates, *roles.address)
-    for name in (name for name in table.names if name not in special):
+    for name in table.names:
+        if name in special or hints_at(name, PRICE):
+            continue
         column = infer_column(table, name, homes)
         values = column.read(table)[0] if column.kind == "number" else np.zeros(len(table))
         known = values[homes][np.isfinite(values[homes])]
@@ -220,20 +225,28 @@ def _sizes(table: Table, roles: Roles, homes: np.ndarray, rows: np.ndarray) -> p
     return pd.DataFrame(sizes, index=range(len(rows)))
 
 
-def _main_rows(sizes: pd.DataFrame, keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Which row is its sale's main one, and whose sale has one. `keys` are the sale and the ids.
+def _are_revisions(sizes: pd.DataFrame, keys: list[np.ndarray]) -> np.ndarray:
+    """Later rows of one sale and one home, whose sizes are about those of its first.
+
+    Two buildings on one parcel differ in their floor area, or else in half their measurements.
+    """
+    floors = [name for name in sizes if hints_at(name, AREA_UNIT) and not hints_at(name, LOT)]
+    logs = np.log(sizes[floors or list(sizes)]).fillna(-1)
+    agrees = (logs - logs.groupby(keys).transform("first")).abs() < REVISION
+    is_alike = agrees.all(axis=1) if floors or sizes.empty else agrees.mean(axis=1) > 0.5
+    return pd.DataFrame(np.column_stack(keys)).duplicated().to_numpy() & is_alike.to_numpy()
+
+
+def _main_rows(sizes: pd.DataFrame, sale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which row is its sale's main one, and whose sale has one.
 
     The main row is the only one with a building, beside rows of land, garages or cellars. The
     building's size is the measurement that such rows most often lack.
     """
-    sale, is_candidate = keys[0], np.ones(len(sizes), dtype=bool)
+    is_candidate = np.ones(len(sizes), dtype=bool)
     filled = sizes.notna().groupby(sale).mean()
     partly_filled = ((filled > 0) & (filled < 1)).mean()[(filled > 0).mean() >= 0.5]
     if partly_filled.any():
-        sizes = sizes[[partly_filled.idxmax()]]
-        is_candidate = sizes.iloc[:, 0].notna().to_numpy()
-    # Candidates that agree, and are of one parcel, are one building written twice.
-    is_again = pd.DataFrame(np.column_stack([*keys, sizes.round(0)])).duplicated().to_numpy()
-    is_distinct = is_candidate & ~is_again
-    has_main = np.bincount(sale, is_distinct)[sale] == 1
-    return is_distinct & has_main, has_main
+        is_candidate = sizes[partly_filled.idxmax()].notna().to_numpy()
+    has_main = np.bincount(sale, is_candidate)[sale] == 1
+    return is_candidate & has_main, has_main

@@ -1,52 +1,86 @@
-"""Screening out sales that are far from an out-of-fold estimate, so that nothing learns them."""
+"""One judgement of each training sale: is its price one home's, or a total, a lot's or a slip?
+
+A sale that is none of the market's teaches nothing. Held-out sales are scored all the same.
+"""
 
 import numpy as np
+import pandas as pd
 
-from homeworth.checks.baseline import Baseline, are_far
-from homeworth.libraries import import_xgboost
-from homeworth.numerics.blocks import spread_sample
+from homeworth.checks.baseline import LOW_FACTOR, Baseline, are_far, robust_deviation
+from homeworth.checks.coincidences import rare_coincidences, same_day_and_price
+from homeworth.checks.company import explained_by_a_class, have_company
 from homeworth.params.sections import Features
 from homeworth.preparation.features.pipeline import Screened
 from homeworth.sales.folds import FoldPlan
-from homeworth.sales.rows import CATEGORICAL, Rows
+from homeworth.sales.rows import Rows
+from homeworth.tables.dates import as_years
 
+FAR, LOT, BUNDLE, SLIP = "far_from_its_estimate", "lot", "bundle", "slip_of_a_digit"
 # With fewer sales, the quick estimate is too rough to condemn any of them.
 MIN_SALES = 50
-# A far sale has company when sales like it have this chance of being far, and this many times the
-# usual one. Fewer far sales than the minimum cannot show that.
-COMPANY_CHANCE, COMPANY_TIMES, MIN_COMPANY = 0.1, 4, 20
-# Enough to find a kind of sale that is common enough to matter.
-MAX_ROWS, ROUNDS = 50_000, 20
+# A house may be recorded against the sale of its lot until the year after it was built. Less
+# evidence is asked of such a sale, in deviations, than of any other.
+YOUNG_YEARS, LOT_DEVIATIONS = 1, 3.0
+# A new estate may lie this far below the old homes around it. Its lots lie further.
+ESTATE_FACTOR = 3.0
 
 
 def screen_sales(rows: Rows, settings: Features, seed: int, plan: FoldPlan) -> Screened:
-    if not settings.screen or len(rows) < MIN_SALES:
+    if not (settings.screen or plan.bundles) or len(rows) < MIN_SALES:
         return Screened.none()
-    baseline = Baseline.of(rows, settings, seed, plan)
-    meta, far = baseline.rows.meta, are_far(baseline.residuals)
-    far &= ~_have_company(baseline.rows, far, seed) & ~meta.vouched
-    # An estimate above every price is an extrapolation, and says nothing against the sale.
-    far &= meta.deflated_log_price - baseline.residuals <= meta.deflated_log_price.max()
-    return Screened(rows=meta.row[far], estimates=baseline.estimates[far])
+    meta, is_young = rows.meta, _are_young(rows, plan.built) & settings.screen
+    is_matched = (rare_coincidences(meta.price, meta.day) >= 0) & plan.bundles
+    # Lots and bundles come in clusters, so they are judged by sales that cannot be either.
+    is_asked = is_young | is_matched
+    is_asked &= (~is_asked).sum() >= max(MIN_SALES, len(rows) / 4)
+    baseline = Baseline.of(rows.take(~is_asked) if is_asked.any() else rows, settings, seed, plan)
+    residuals = np.zeros(len(rows))
+    residuals[~is_asked] = baseline.residuals
+    if is_asked.any():
+        residuals[is_asked] = baseline.residuals_of(rows.take(is_asked))
+    estimates, scatter = meta.price / np.exp(residuals), baseline.scatter
+
+    reasons = np.full(len(rows), "", dtype=object)
+    if settings.screen:
+        is_far = are_far(residuals, like=baseline.residuals)
+        # An estimate above every price is an extrapolation, and says nothing against the sale.
+        is_far &= estimates <= meta.price.max()
+        is_lot = is_young & (residuals < -max(LOT_DEVIATIONS * scatter, np.log(LOW_FACTOR)))
+        side = np.sign(residuals) * (is_far | is_lot)
+        by_kind, by_area = (explained_by_a_class(rows, tag, side) for tag in ("category", "area"))
+        is_lot &= ~by_kind & ~(by_area & (residuals > -np.log(ESTATE_FACTOR)))
+        is_far &= ~is_lot
+        is_far &= ~(by_kind | by_area | have_company(rows, side * is_far, seed))
+        digits = np.round(residuals / np.log(10))
+        is_slip = (digits != 0) & (np.abs(residuals - digits * np.log(10)) < 2 * scatter)
+        reasons[is_far], reasons[is_far & is_slip], reasons[is_lot] = FAR, SLIP, LOT
+    if plan.bundles:
+        reasons[_are_totals(meta.day, meta.price, residuals, is_matched)] = BUNDLE
+    out = (reasons != "") & ~meta.vouched
+    return Screened(rows=meta.row[out], estimates=estimates[out], reasons=reasons[out].tolist())
 
 
-def _have_company(rows: Rows, is_far: np.ndarray, seed: int) -> np.ndarray:
-    """Whether sales like each one are often far too, as price-capped flats are. (n,)
-
-    Those are a part of the market that the quick estimate misses, and not mistakes. The chance of
-    being far comes from a small boosted classifier, cross-fitted on two halves.
-    """
-    if is_far.sum() < MIN_COMPANY:
+def _are_young(rows: Rows, built: str | None) -> np.ndarray:
+    if built is None or built not in rows.columns:
         return np.zeros(len(rows), dtype=bool)
-    xgboost = import_xgboost()
-    codes = [rows.columns[name].codes for name in rows.named(*CATEGORICAL)]
-    numbers = rows.matrix(rows.named("number", "nullable", "place", "date", "flag"), np.float32)
-    x, chance = np.column_stack([numbers, *codes]), np.zeros(len(rows))
-    settings = {"objective": "binary:logistic", "max_depth": 5, "max_bin": 64, "seed": seed}
-    for own in (rows.meta.inner_fold % 2 == half for half in (0, 1)):
-        others = np.flatnonzero(~own)[spread_sample(int((~own).sum()), MAX_ROWS)]
-        if is_far[others].any() and is_far[own].any():
-            training = xgboost.QuantileDMatrix(x[others], is_far[others], max_bin=64)
-            booster = xgboost.train(settings, training, ROUNDS)
-            chance[own & is_far] = booster.inplace_predict(x[own & is_far])
-    return chance > max(COMPANY_CHANCE, COMPANY_TIMES * is_far.mean())
+    return np.asarray(rows.columns[built] + YOUNG_YEARS >= np.floor(as_years(rows.meta.day)))
+
+
+def _are_totals(
+    days: np.ndarray, prices: np.ndarray, residuals: np.ndarray, is_matched: np.ndarray
+) -> np.ndarray:
+    """Rows with one date and price, which is nearer the sum of their estimates than each of them.
+
+    Where chance explains the match, only rows that are surely dear are asked.
+    """
+    scatter = robust_deviation(residuals[~is_matched] if (~is_matched).any() else residuals)
+    key = same_day_and_price(prices, days)
+    asked = np.flatnonzero((key >= 0) & (is_matched | (residuals > 2 * scatter)))
+    deed = pd.factorize(key[asked])[0]
+    counts = np.bincount(deed)
+    as_one_each = np.sqrt(np.bincount(deed, residuals[asked] ** 2) / counts)
+    as_a_total = np.abs(np.log(np.bincount(deed, np.exp(-residuals[asked]))))
+    is_total = (counts > 1) & (as_a_total + scatter < as_one_each)
+    found = np.zeros(len(days), dtype=bool)
+    found[asked] = is_total[deed]
+    return found

@@ -41,7 +41,8 @@ def type_sales(joined: Joined, roles: Roles, cut: Cut, params: Params) -> TypedS
     directions = _directions(params.section(Train).monotone, schema, table)
     schema = schema.model_copy(update={"monotone": directions})
     typed = schema.read(table)
-    for name in (each.name for each in schema.features if each.kind == "number"):
+    numbers = [each.name for each in schema.features if each.kind == "number"]
+    for name in numbers:
         if hints_at(name, SIZE | PRICE):
             refuse_other_units(table, name, typed.homes[name].to_numpy())
     homes = typed.homes.iloc[sales.rows]
@@ -72,6 +73,8 @@ def type_sales(joined: Joined, roles: Roles, cut: Cut, params: Params) -> TypedS
         monotone=schema.monotone,
         date=roles.date,
         operands=schema.operands,
+        built=next((name for name in roles.built if name in numbers and roles.date), None),
+        bundles=bool(roles.date) and params.section(Data).bundles == "drop",
     )
     unreadable = {name: sales.rows[cells[sales.rows]] for name, cells in typed.unreadable.items()}
     unreadable = {name: rows for name, rows in unreadable.items() if len(rows)}

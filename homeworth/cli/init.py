@@ -71,6 +71,8 @@ def _from_data(options: Namespace) -> None:
     }
     if options.id:
         given["data"]["id"] = [table.find(name, "--id") for name in options.id]
+    if options.convert:
+        given["data"]["conversions"] = [_conversion(*each) for each in options.convert]
     _add_reassessment(given, options)
     originals = Data.parse(given["data"] | {"parcels": list(map(str, options.parcels))}, "data")
     plan = make_plan(Sources(table, read_parcel_files(originals)), given, to_price)
@@ -83,6 +85,15 @@ def _from_data(options: Namespace) -> None:
         plan.decide("predict.homes", entry, told)
     create_project(options.folder, plan.draft.text(), files)
     log.info("\n".join(plan.told))
+
+
+def _conversion(day: str, factor: str) -> dict[str, Any]:
+    from homeworth.tables.dates import day_text, read_day
+
+    try:
+        return {"before": day_text(read_day(day, "--convert")), "factor": float(factor)}
+    except ValueError:
+        raise HomeworthError(f'--convert takes a date and a number; got "{factor}".') from None
 
 
 def _add_reassessment(given: dict[str, Any], options: Namespace) -> None:

@@ -66,6 +66,14 @@ def _parser() -> argparse.ArgumentParser:
         "COLUMN",
         "the home's id, as the sales name it (default: found from the cells)",
     )
+    init.add_argument(
+        "--convert",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("DATE", "FACTOR"),
+        help="after a change of currency: multiply the prices before this date by this",
+    )
     group = init.add_argument_group("for a reassessment")
     _add_list(
         group, "--parcels", "FILE", "joined by the parcel id; the first is the roll", type=_path

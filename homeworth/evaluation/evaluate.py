@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from homeworth.archive import Stored
+from homeworth.checks.brake import Brake
 from homeworth.checks.ingest import Ingested
 from homeworth.evaluation.breakdown import (
     coverage_table,
@@ -14,9 +15,10 @@ from homeworth.evaluation.breakdown import (
 )
 from homeworth.evaluation.local_median import local_medians
 from homeworth.evaluation.ratio_study import with_price_tenths
-from homeworth.evaluation.review import review
+from homeworth.evaluation.review import review, screen_brakes
 from homeworth.evaluation.verdict import failures, outside_the_standard
 from homeworth.frames import Frame
+from homeworth.params.file import Params
 from homeworth.params.sections import BLEND, Metric, Report
 from homeworth.pricing.model import Model
 from homeworth.sales.folds import FINAL
@@ -39,7 +41,8 @@ class Evaluation(Stored):
     leaderboard: Frame
     coverage: Frame
     ratio_study: Frame
-    # For each sale: its price, the winner's estimate, low and high, and the baseline's guess.
+    # For each sale: its price, the winner's estimate, low and high, and the baseline's guess;
+    # and what the screen suspects it to be, if it is no market sale.
     sales: Frame
     # For each sale: every model's estimate.
     estimates: Frame
@@ -49,6 +52,7 @@ class Evaluation(Stored):
     outside_standard: list[str]
     is_reassessment: bool
     review: Frame
+    brakes: list[Brake]
 
 
 def evaluate(
@@ -91,7 +95,11 @@ def evaluate(
     level = model.ranges.level
     coverage = coverage_table(sales, {ESTIMATE_FIFTH: ranked_groups(winners, 5), **areas}, level)
     study = with_price_tenths(scored.prices, winners, named or areas, seed)
-    test_sales = splits.test.with_prices(ingested.test_prices)
+    screened = model.preparation.features.screened
+    if on_test:
+        screened = screened_sales(splits, ingested.test_prices, Params(model.about.params or {}))
+    sales["suspected"] = pd.Series(screened.reasons, screened.rows, dtype="str")
+    reviewed = review(ingested, screened)
     failed = failures(sales, rule, level, coverage, list(areas))
     outside = outside_the_standard(study[study["by"].isin(["all", *areas])])
     return Evaluation(
@@ -108,5 +116,6 @@ def evaluate(
         failures=failed + (outside if selection.is_reassessment else []),
         outside_standard=outside,
         is_reassessment=selection.is_reassessment,
-        review=review(ingested, screened_sales(model, test_sales, winners)),
+        review=reviewed,
+        brakes=ingested.account.brakes + screen_brakes(screened, ingested.account),
     )

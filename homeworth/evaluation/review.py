@@ -2,12 +2,17 @@
 
 import pandas as pd
 
+from homeworth.checks.account import Account
+from homeworth.checks.brake import Brake, brakes
 from homeworth.checks.eligibility import REVIEW_COLUMNS
 from homeworth.checks.ingest import Ingested
 from homeworth.preparation.features.pipeline import Screened
 from homeworth.tables.text import unused_name
 
-SCREENED = "far_from_its_estimate"
+
+def screen_brakes(screened: Screened, account: Account) -> list[Brake]:
+    reasons = pd.Series(screened.reasons, screened.rows, dtype="str")
+    return brakes(reasons, account.groups, "scored but not learned from")
 
 
 def review(ingested: Ingested, screened: Screened) -> pd.DataFrame:
@@ -21,7 +26,7 @@ def review(ingested: Ingested, screened: Screened) -> pd.DataFrame:
         },
         date=sales.homes[schema.date.name] if schema.date else pd.NaT,
         price=sales.prices,
-        reason=SCREENED,
+        reason=pd.array(screened.reasons, dtype="str"),
         estimate=screened.estimates,
     )
     table = pd.concat([ingested.account.left_out, far]).sort_index()

@@ -45,6 +45,11 @@ class KeepRule(Section):
         return self
 
 
+class Conversion(Section):
+    before: str = key(..., 'the first day of the new currency or unit, in quotes: "2009-01-01"')
+    factor: Positive = key(..., "what earlier prices are multiplied by; 1 says that a jump is real")
+
+
 class Spelling(Section):
     sheet: Name | None = key(None, "a workbook's sheet; null takes the one with the columns needed")
     encoding: str | None = key(
@@ -99,12 +104,13 @@ class Data(Spelling):
     exclude: list[Name] = key([], "columns never to learn from")
     trust: list[Name] = key([], "columns that look like leaks but are known before the sale")
     keep: list[KeepRule] = key([], "row filters: {column: …, in | not_in | min | max: …}")
+    conversions: list[Conversion] = rare_key([], "changes of currency: {before: …, factor: …}")
     token_price: Annotated[float, Field(ge=0, lt=1)] = key(
         0.01, "a price under this share of the median is no sale; 0 keeps every price"
     )
     one_market: bool = key(True, "leave out a second market, such as rents among sales")
     bundles: Literal["keep", "drop"] = key(
-        "keep", "drop takes rows with one date and price for one sale, unless chance explains it"
+        "keep", "drop asks whether rows with one date and price were sold for that total"
     )
     decisions: str = key(
         DECISIONS, "the file in which you say to use single sales, or to leave them out"
@@ -115,7 +121,7 @@ class Data(Spelling):
     )
     prior: Name | None = rare_key(None, "the value in force, which is used only for comparison")
     size: Name | None = rare_key(None, "the floor area; a parcel with none has no building")
-    built: Name | None = rare_key(None, "the year built; an earlier sale is left out")
+    built: Name | None = rare_key(None, "the year built, about which a sale may be of the bare lot")
 
 
 class Split(Section):

@@ -52,12 +52,25 @@ def find_lot_area(columns: list[Profile]) -> str | None:
 
 
 def find_year_built(columns: list[Profile]) -> str | None:
-    for column in columns:
-        years = column.numbers[column.numbers > 0]
-        is_named = column.hints(words.BUILT) and not column.hints(words.REBUILT)
-        if is_named and len(years) and 1_700 < np.median(years) < 2_100:
-            return column.name
-    return None
+    """The one that is named so; or else well-filled years that span decades, the earliest such."""
+    years = {each.name: each.numbers[each.numbers > 0] for each in columns}
+    found = [
+        each
+        for each in columns
+        if len(own := years.get(each.name, ()))
+        and 1_700 < np.median(own) < 2_100
+        and not each.hints(words.REBUILT, words.AREA_UNIT, words.SALE)
+    ]
+    unnamed = [
+        each
+        for each in found
+        if len(own := years[each.name]) > 0.5 * len(each.rows)
+        and np.ptp(own) > 20
+        and 1_500 < np.quantile(own, 0.02) < np.quantile(own, 0.99) < 2_100
+    ]
+    named = [each for each in found if each.hints(words.BUILT)]
+    best = named or sorted(unnamed, key=lambda each: np.median(years[each.name]))
+    return best[0].name if best else None
 
 
 def _sizes(columns: list[Profile]) -> list[Profile]:

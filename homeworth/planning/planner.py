@@ -11,7 +11,7 @@ from homeworth.params.sections import Features, Train
 from homeworth.params.writing import inline
 from homeworth.planning import reassessment
 from homeworth.planning.areas import find_areas
-from homeworth.planning.buildings import find_kinds
+from homeworth.planning.buildings import find_kinds, find_year_built
 from homeworth.planning.exclusions import exclude_columns, exclude_leaks
 from homeworth.planning.look import Look
 from homeworth.planning.overview import overview
@@ -20,7 +20,7 @@ from homeworth.planning.portfolio import REMARKS, portfolio
 from homeworth.planning.prior import set_values_aside
 from homeworth.planning.profile import Profile, profile_columns
 from homeworth.planning.roles import find_roles
-from homeworth.planning.split import cut_sales, eligible, sales_of
+from homeworth.planning.split import cut_sales, eligible
 from homeworth.planning.types import write_types
 from homeworth.planning.validity import invalid_sale_marks
 from homeworth.preparation.features.formulas import correlated_sizes
@@ -61,6 +61,14 @@ def make_plan(sources: Sources, given: dict[str, Any], to_price: Table | None = 
         set_values_aside(plan, look.sales)
     exclude_columns(plan, look.sales)
     _choose_evidence(plan, look)
+    if plan.roles.date and not sources.parcels:
+        features = [
+            each
+            for name, each in columns.items()
+            if name in plan.data.numbers and name in plan.roles.features
+        ]
+        if built := find_year_built(features):
+            plan.decide("data.built", built, f'"{built}" is taken for the year built.')
     kinds = find_kinds(columns, plan.roles, look.sales.schema, bool(sources.parcels))
     plan.decide("data.kind", kinds)
     if sources.parcels:
@@ -70,7 +78,7 @@ def make_plan(sources: Sources, given: dict[str, Any], to_price: Table | None = 
     train, account = plan.ingested.splits.train, plan.ingested.account
     set_aside = account.counts.columns.set_aside
     shown = overview(columns, plan.roles, train, set_aside, plan.personal)
-    plan.told[:0] = [*shown, "", *account.lines()]
+    plan.told[:0] = [*account.warnings, *shown, "", *account.lines()]
     if "models" not in given:
         plan.draft.values["models"] = portfolio(len(train), len(train.schema.features))
         plan.draft.remarks |= {f"models.{name}": remark for name, remark in REMARKS.items()}
@@ -86,7 +94,8 @@ def find_market_sales(sources: Sources, target: str, ids: list[str]) -> Eligible
     columns = profile_columns(plan.table, read_prices(plan.table, target) > 0)
     find_roles(plan, columns)
     _filter_invalid_sales(plan, columns, is_on=True)
-    return sales_of(plan)
+    plan.decide("data.bundles", "drop")
+    return eligible(plan)
 
 
 def _record_spelling(plan: Plan) -> None:

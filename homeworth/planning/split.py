@@ -3,10 +3,8 @@
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
 from homeworth.checks.eligibility import Eligible, find_sales
-from homeworth.checks.repeats import rare_coincidences
 from homeworth.checks.splitting import Cut
 from homeworth.params.sections import Roll, Split
 from homeworth.planning import reassessment
@@ -17,9 +15,6 @@ from homeworth.sales.assignment import TooFewRows
 from homeworth.tables.dates import day_text
 
 YEAR_DAYS = 365
-# Two pairs of sales with one date and one price are a coincidence.
-MIN_BUNDLED_ROWS = 4
-SHUFFLED_DATES = 12
 
 
 def cut_sales(plan: Plan) -> Cut:
@@ -37,7 +32,9 @@ def cut_sales(plan: Plan) -> Cut:
 
 
 def _cut(plan: Plan) -> Cut:
-    sales = sales_of(plan)
+    if plan.roles.date:
+        plan.decide("data.bundles", "drop")
+    sales = eligible(plan)
     if plan.sources.parcels:
         reassessment.choose_dates(plan, sales)
 
@@ -58,25 +55,6 @@ def _cut(plan: Plan) -> Cut:
             return cut
     plan.told.append(f"Split: at random, stratified by {by or 'price'}.")
     return split_by("stratified")
-
-
-def sales_of(plan: Plan) -> Eligible:
-    """Rows with one date and one rare price are one sale, if shuffled dates give far fewer."""
-    sales = eligible(plan)
-    found = (rare_coincidences(sales.prices, sales.days) >= 0).sum()
-    # A large bundle would outlast the shuffle, so only two rows of each take part.
-    pairs = pd.DataFrame({"price": sales.prices, "day": sales.days})
-    pairs = pairs.groupby(["price", "day"]).head(2)
-    # Only among nearby dates, since prices that rise with time are alike on one day anyway.
-    ranks = pairs["day"].rank(method="dense").to_numpy()
-    reach = np.clip(ranks.max(initial=0) / 8, 2, SHUFFLED_DATES)
-    ranks = ranks + np.random.default_rng(0).uniform(0, reach, len(ranks))
-    shuffled = np.sort(pairs["day"])[np.argsort(np.argsort(ranks))]
-    by_chance = (rare_coincidences(pairs["price"].to_numpy(), shuffled) >= 0).sum()
-    if not plan.is_open("data.bundles") or found <= 2 * by_chance + MIN_BUNDLED_ROWS:
-        return sales
-    plan.decide("data.bundles", "drop")
-    return eligible(plan)
 
 
 def eligible(plan: Plan) -> Eligible:

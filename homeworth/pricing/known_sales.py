@@ -1,6 +1,5 @@
 """The sales that a model learned from, as its file keeps them."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -41,12 +40,7 @@ class KnownSales(Stored):
         return self
 
     @classmethod
-    def of(
-        cls,
-        sales: Sales,
-        features: FeaturePipeline | None = None,
-        screened: Sequence[int] | np.ndarray = (),
-    ) -> Self:
+    def of(cls, sales: Sales, features: FeaturePipeline | None = None) -> Self:
         """Of a description, only its effect on the price is kept."""
         effects = pd.DataFrame(0.0, sales.homes.index, sales.schema.text)
         if step := features and features.descriptions:
@@ -57,7 +51,7 @@ class KnownSales(Stored):
             homes=sales.homes.assign(**effects).reset_index(drop=True),
             prices=sales.prices,
             home_numbers=sales.meta["home"].to_numpy(),
-            is_market=~sales.homes.index.isin(screened),
+            is_market=~sales.homes.index.isin(features.screened.rows if features else []),
         )
 
     def rows_of(self, homes: pd.DataFrame) -> Rows:

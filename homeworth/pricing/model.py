@@ -213,7 +213,9 @@ class Model(Stored):
             estimates, estimated = self._estimate(block)
             low, high = self.ranges.around(estimated, level, self.sales.years_past(block.meta.day))
             unread = {name: cells[piece] for name, cells in unreadable.items()}
-            notes = pd.array(notes_on(block, unread, estimates, self.vicinity), dtype="str")
+            notes = pd.array(
+                notes_on(block, estimated.evidence, unread, estimates, self.vicinity), dtype="str"
+            )
             figures = (estimates, np.minimum(low, estimates), high, notes)
             priced.append(pd.DataFrame(dict(zip(FIGURES, figures, strict=True))))
         return pd.concat(priced, ignore_index=True) if len(priced) > 1 else priced[0]

@@ -9,7 +9,7 @@ import pandas as pd
 from homeworth.pricing.known_sales import KnownSales
 from homeworth.pricing.vicinity import Vicinity
 from homeworth.sales.categories import UNKNOWN
-from homeworth.sales.rows import Rows
+from homeworth.sales.rows import Evidence, Rows
 from homeworth.tables.dates import DAYS_PER_YEAR
 
 # Within half a year of the sales, the market index is about as good as among them.
@@ -19,7 +19,11 @@ ORDINARILY_MISSING = 0.4
 
 
 def notes_on(
-    rows: Rows, unreadable: dict[str, np.ndarray], estimates: np.ndarray, vicinity: Vicinity
+    rows: Rows,
+    evidence: Evidence,
+    unreadable: dict[str, np.ndarray],
+    estimates: np.ndarray,
+    vicinity: Vicinity,
 ) -> list[str]:
     notes: dict[int, list[str]] = defaultdict(list)
     sales = vicinity.sales
@@ -29,6 +33,8 @@ def notes_on(
         *_on_date(rows, unreadable, sales),
     ):
         notes[row].append(note)
+    for row in np.flatnonzero(evidence.overstated > 0).tolist():
+        notes[row].append("its description says more than those of the sales, and counts in part")
     for row in np.flatnonzero(estimates <= 0).tolist():
         notes[row].append("the estimate is not above zero: the model does not suit this home")
     return ["; ".join(notes.get(row, ())) for row in range(len(rows))]

@@ -138,7 +138,10 @@ class Ranges(Stored):
         beyond = np.fmax(evidence.distance / self.max_distance, 1)
         beyond = beyond * np.fmax(evidence.novelty / self.max_novelty, 1)
         reach = conformal_quantile(self.scores, level) * (1 + self.stretch_rate * np.log(beyond))
-        drift = self.drift(evidence, level, years_ahead)
+        # The estimate ignores what a description claims beyond the bounds, and it may be true.
+        drift = np.hypot(
+            self.drift(evidence, level, years_ahead), np.nan_to_num(evidence.overstated)
+        )
         below, above = (
             np.hypot(reach * np.exp(np.mean([scale.predict(x) for scale in side], axis=0)), drift)
             for side in (self.below, self.above)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from homeworth.checks.account import Account
 from homeworth.evaluation.evaluate import Evaluation
-from homeworth.evaluation.review import SCREENED
 from homeworth.numerics.metrics import floored
 from homeworth.params.sections import Report
 from homeworth.pricing.effects import MAIN_COLUMNS, against_the_trends
@@ -52,7 +51,7 @@ def study_page(
         schema=schema,
         scored_on="test" if evaluation.on_test else "cv",
         evaluation=evaluation,
-        n_screened=int((evaluation.review["reason"] == SCREENED).sum()),
+        n_screened=int(evaluation.review["estimate"].count()),
         n_scored=len(sales),
         typical_miss=np.median(np.abs(ratios - 1)),
         typical_amount=np.median(np.abs(sales["estimate"] - prices)),

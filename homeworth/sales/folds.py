@@ -57,6 +57,9 @@ class FoldPlan(Stored):
     # The columns of the date of sale, and the columns that only formulas may read.
     date: list[str] = []
     operands: list[str] = []
+    # For the screen: the column of the year built, and whether a price may be several homes' total.
+    built: str | None = None
+    bundles: bool = False
 
     @property
     def names(self) -> list[str]:

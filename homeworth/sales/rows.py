@@ -112,6 +112,8 @@ class Evidence(RowArrays):
     # How far the row's day is past the last sale, and how much of that a published index covers.
     years_ahead: np.ndarray
     published_years: np.ndarray
+    # How much more its descriptions claim, in logs, than any in training did.
+    overstated: np.ndarray
 
     @classmethod
     def none(cls, n_rows: int) -> Self:

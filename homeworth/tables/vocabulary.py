@@ -140,6 +140,14 @@ INVALID_SALE = _words(
     "invalid unqualified disqualified abnormal abnorml foreclosure foreclosed gift quitclaim",
     "distressed reo sheriff related family non",
 )
+# Other dealings that a register of deeds holds beside its sales.
+NO_SALE = _words(
+    "mortgage gift grant donation inheritance succession lease rental exchange expropriation",
+    "adjudication echange échange hipoteca donación herencia schenkung erbschaft",
+)
+A_SALE = _words(
+    "sale sales sell sold purchase vente venta compraventa venda verkauf kauf 买卖 買賣"
+)
 KIND_OF_HOME = _words("single multi one two")
 
 # People

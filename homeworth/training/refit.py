@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from homeworth.checks.baseline import are_far
+from homeworth.checks.screen import screen_sales
 from homeworth.frames import release_memory
 from homeworth.models.member import Candidate, Member
-from homeworth.numerics.metrics import floored
 from homeworth.params.file import Params
 from homeworth.params.sections import Encode, Features, Impute, Train
 from homeworth.preparation.features.pipeline import Screened
@@ -15,7 +14,7 @@ from homeworth.pricing.known_sales import KnownSales
 from homeworth.pricing.model import Model
 from homeworth.sales.folds import FINAL, Fold, FoldPlan, Sales, Splits
 from homeworth.sales.rows import Rows
-from homeworth.training.folds import prepare
+from homeworth.training.folds import impute_fold, prepare
 from homeworth.training.workers import Workers
 
 # Each fit makes its own copies of the matrix, so past this many rows they take turns.
@@ -26,10 +25,7 @@ def refit(
     tested: Model, splits: Splits, test_prices: pd.Series, params: Params, workers: Workers
 ) -> Model:
     """The tested model's settings, weights and ranges, on the training and the test sales."""
-    screened = screened_sales(tested, splits.test.with_prices(test_prices)).rows
-    sales, preparation, rows = _prepared(
-        splits.all_sales(test_prices), screened, splits.plan, params
-    )
+    sales, preparation, rows = _prepared(splits.all_sales(test_prices), splits.plan, params)
     # Descriptions can outweigh all else, and the fits need the memory.
     del splits
     release_memory()
@@ -56,42 +52,24 @@ def refit(
     )
 
 
-def screened_sales(tested: Model, test: Sales, estimates: np.ndarray | None = None) -> Screened:
-    """The sales that the model which ships does not learn from.
-
-    They are the training sales that the tested model did not learn from, and the test sales that
-    are far from its `estimates`. Those are still scored, so the test is not flattered.
-    """
-    own, params = tested.preparation.features.screened, tested.about.params or {}
-    if not (params["features"]["screen"] and params["train"]["refit"] and len(test) >= 10):
-        return own
-    rows = test.rows()
-    if estimates is None:
-        # Through a copy, so that its index of the homes is not kept.
-        estimates = tested.estimates(tested.sales.model_copy().rows_of(test.homes))
-    residuals = pd.Series(np.log(test.prices / floored(estimates, test.prices)))
-    # A forecast of the market misses all of a quarter's sales alike.
-    by_quarter = residuals.groupby(np.nan_to_num(rows.meta.day) // 91)
-    residuals -= by_quarter.transform("median").where(
-        by_quarter.transform("size") >= 20, residuals.median()
-    )
-    far = are_far(residuals.to_numpy()) & ~rows.meta.vouched
-    return Screened(
-        rows=np.concatenate([own.rows, rows.meta.row[far]]),
-        estimates=np.concatenate([own.estimates, estimates[far]]),
-    )
+def screened_sales(splits: Splits, test_prices: pd.Series, params: Params) -> Screened:
+    """What the refit's screen makes of every sale, for a report that comes before the refit."""
+    fold = impute_fold(_whole(splits.all_sales(test_prices), splits.plan), params.section(Impute))[
+        1
+    ]
+    return screen_sales(fold.train, params.section(Features), params.seed, fold.plan)
 
 
-def _prepared(
-    sales: Sales, screened: np.ndarray, plan: FoldPlan, params: Params
-) -> tuple[KnownSales, Preparation, Rows]:
-    """In a function of its own, so that the unprepared rows are freed before the fits."""
+def _whole(sales: Sales, plan: FoldPlan) -> Fold:
     rows = sales.rows()
-    rows = rows.take(~np.isin(rows.meta.row, screened))
-    features = params.section(Features).model_copy(update={"screen": False})
-    steps = params.section(Impute), features, params.section(Encode)
-    preparation, fold = prepare(Fold(FINAL, rows, rows.take(slice(0)), plan), *steps, params.seed)
-    return KnownSales.of(sales, preparation.features, screened), preparation, fold.train
+    return Fold(FINAL, rows, rows.take(slice(0)), plan)
+
+
+def _prepared(sales: Sales, plan: FoldPlan, params: Params) -> tuple[KnownSales, Preparation, Rows]:
+    """In a function of its own, so that the unprepared rows are freed before the fits."""
+    steps = params.section(Impute), params.section(Features), params.section(Encode)
+    preparation, fold = prepare(_whole(sales, plan), *steps, params.seed)
+    return KnownSales.of(sales, preparation.features), preparation, fold.train
 
 
 def _fit(candidate: Candidate, rows: Rows, threads: int) -> Member:

@@ -103,7 +103,7 @@ def select(
         leaderboard=leaderboard(metric, best, blend.weights, scored),
     )
     model = Model(
-        sales=KnownSales.of(sales, preparation.features, preparation.features.screened.rows),
+        sales=KnownSales.of(sales, preparation.features),
         preparation=preparation,
         members=[member(name) for name in winner.weights],
         blend=winner,

@@ -13,7 +13,6 @@ from homeworth.numerics.regression import huber_delta
 from homeworth.preparation.features.cross_fitting import N_INNER_FOLDS
 from homeworth.preparation.features.phrases import Phrases
 from homeworth.preparation.features.step import Batch, FeatureStep, Training
-from homeworth.sales.rows import Rows
 from homeworth.sales.texts import Texts
 
 # More descriptions than this add more time than they take off the error.
@@ -23,6 +22,8 @@ MAX_ROWS = 60_000
 PENALTY, MAX_SLOPE = 20.0, 8.0
 # Conjugate gradients are within a fraction of a percent of the solution by then.
 N_STEPS = 25
+# The share of the training descriptions that lie beyond each bound.
+RARE = 0.001
 _ROWS_AT_ONCE = 20_000
 
 
@@ -34,6 +35,8 @@ class Wording(Stored):
     weights: Array
     # The effect of each training row's description. The model file has these, and not the texts.
     effects: Array
+    # The least and the most that a description can add: about as much as any in training did.
+    bounds: tuple[float, float] | None = None
 
     @model_validator(mode="after")
     def _one_weight_a_phrase(self) -> Self:
@@ -42,7 +45,7 @@ class Wording(Stored):
         return self
 
     def effects_of(self, texts: Texts, inner_fold: np.ndarray) -> np.ndarray:
-        """On the log price. A column of numbers holds effects already."""
+        """On the log price, before the bounds. A column of numbers holds effects already."""
         if pd.api.types.is_float_dtype(texts.dtype):
             return np.asarray(texts.read())
         effects = np.empty(len(texts))
@@ -50,6 +53,9 @@ class Wording(Stored):
             by_fold = self.vocabulary.transform(texts[rows].read()) @ self.weights
             effects[rows] = _own(by_fold, inner_fold[rows])
         return effects
+
+    def bounded(self, effects: np.ndarray) -> np.ndarray:
+        return np.clip(effects, *self.bounds) if self.bounds else effects
 
     def phrases_in(self, text: str, inner_fold: int) -> pd.Series:
         """What each phrase of one description adds, the strongest first."""
@@ -90,7 +96,9 @@ class Descriptions(FeatureStep):
         y = batch.residual[sample]
         limit, inner_fold = huber_delta(y, "huber"), rows.meta.inner_fold
         y = np.clip(y - np.median(y), -limit, limit)
-        weights = _cross_fitted_ridge(hstack([x for _, x in fitted]).tocsr(), y, inner_fold[sample])
+        # With a constant, so that common words need not stand in for one.
+        x = hstack([*(x for _, x in fitted), np.ones((len(y), 1), np.float32)]).tocsr()
+        weights = _cross_fitted_ridge(x, y, inner_fold[sample])[:-1]
 
         wordings = []
         pieces = np.split(weights, np.cumsum([x.shape[1] for _, x in fitted])[:-1])
@@ -99,13 +107,17 @@ class Descriptions(FeatureStep):
             texts = rows.columns[vocabulary.column][~sample]
             wording.effects[sample] = _own(x @ own, inner_fold[sample])
             wording.effects[~sample] = wording.effects_of(texts, inner_fold[~sample])
-            wordings.append(wording)
+            least, most = np.quantile(np.append(wording.effects, [0]), [RARE, 1 - RARE])
+            wordings.append(wording.model_copy(update={"bounds": (min(least, 0), max(most, 0))}))
         step = cls(rows=rows.meta.row, wordings=wordings)
-        effects = {each.vocabulary.column: each.effects for each in wordings}
-        return step, _with_effects(batch, effects)
+        return step, step._with_effects(batch, [each.effects for each in wordings])
 
     def transform(self, batch: Batch) -> Batch:
-        return _with_effects(batch, self.effects(batch.rows))
+        columns, inner_fold = batch.rows.columns, batch.rows.meta.inner_fold
+        effects = [
+            each.effects_of(columns[each.vocabulary.column], inner_fold) for each in self.wordings
+        ]
+        return self._with_effects(batch, effects)
 
     def phrases(self) -> pd.DataFrame:
         """Each phrase's share of descriptions, and its effect on the log price in a usual one."""
@@ -120,21 +132,16 @@ class Descriptions(FeatureStep):
             "effect", key=np.abs, ascending=False, kind="stable", ignore_index=True
         )
 
-    def effects(self, rows: Rows) -> dict[str, np.ndarray]:
-        return {
-            each.vocabulary.column: each.effects_of(
-                rows.columns[each.vocabulary.column], rows.meta.inner_fold
-            )
-            for each in self.wordings
-        }
-
-
-def _with_effects(batch: Batch, effects: dict[str, np.ndarray]) -> Batch:
-    assert batch.appraisal
-    appraisal = replace(batch.appraisal, value=batch.appraisal.value + sum(effects.values()))
-    columns = {f"effect of {name}": values for name, values in effects.items()}
-    batch = batch.with_columns(columns | {"value with its description": appraisal.value})
-    return replace(batch, appraisal=appraisal)
+    def _with_effects(self, batch: Batch, claims: list[np.ndarray]) -> Batch:
+        assert batch.appraisal
+        pairs = list(zip(self.wordings, claims, strict=True))
+        columns = {f"effect of {each.vocabulary.column}": each.bounded(own) for each, own in pairs}
+        excess = sum(np.abs(own - each.bounded(own)) for each, own in pairs)
+        appraisal = replace(batch.appraisal, value=batch.appraisal.value + sum(columns.values()))
+        columns["value with its description"] = appraisal.value
+        return replace(
+            batch.with_columns(columns, overstated=np.asarray(excess)), appraisal=appraisal
+        )
 
 
 def _own(by_fold: np.ndarray, inner_fold: np.ndarray) -> np.ndarray:

@@ -132,6 +132,12 @@ class TrainingMap:
             (weights.ravel(), np.maximum(neighbours, 0).ravel(), starts), (n_rows, n_rows)
         )
 
+    def mean_around(self, others: Metadata, values: np.ndarray) -> np.ndarray:
+        """Of the training rows' values, over the immediate surroundings of other rows."""
+        found = self.map.near(others, N_SURROUNDING)
+        seen = np.isfinite(found.km)
+        return (values[self.rows[found.sales]] * seen).sum(axis=1) / np.maximum(seen.sum(axis=1), 1)
+
     def near(self, rows: np.ndarray | slice, count: int) -> Found:
         meta, n_searched = self.meta.take(rows), count + self.map.n_spare
         points = meta.points_in(self.map.space)

@@ -17,6 +17,8 @@ MAX_PHRASES = 40_000
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 # Python does not count the vowel signs of India's scripts as letters.
 _WORD = rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+"
+# Stands for a mark between two words. Lower-case text cannot hold it.
+_STOP = "STOP"
 _MULTIPLIER = (
     r"(?:(?:k|m|mm|mn|mio|mil\pL*|bn|thousand|l|lac\pL*|lakh\pL*|cr\pL*)\b|[千万萬亿億만억])"
 )
@@ -34,7 +36,7 @@ _PRIVATE = "|".join(
 
 
 class Phrases(Stored):
-    """One column's vocabulary. A description becomes a binary TF-IDF vector of unit length."""
+    """One column's vocabulary. A description becomes a vector of the rarities of its phrases."""
 
     column: str
     phrases: list[str]
@@ -44,6 +46,11 @@ class Phrases(Stored):
     struck: list[str]
     # A long tail seldom describes the home, and would cost time.
     max_characters: int = 2_000
+    # The length of a usual description's vector, which all are divided by, so that a phrase is
+    # worth the same in any. Without one, each is divided by its own.
+    usual_length: float | None
+    # No pair of words runs across one of these marks.
+    stops: str = r",;:|/•!?()\n.，。、；"
 
     @model_validator(mode="after")
     def _one_share_a_phrase(self) -> Self:
@@ -53,32 +60,49 @@ class Phrases(Stored):
     @classmethod
     def fit_transform(cls, column: str, texts: Any, struck: list[str]) -> tuple[Self, Any] | None:
         vectoriser = _vectoriser(min_df=MIN_USES, max_features=MAX_PHRASES)
-        limit = cls.model_fields["max_characters"].default
+        step = cls(column=column, phrases=[], shares=np.zeros(0), struck=struck, usual_length=1)
         try:
-            counts = vectoriser.fit_transform(_cleaned(texts, limit, struck))
+            counts = vectoriser.fit_transform(step._cleaned(texts))
         except ValueError:
             # No phrase is common enough.
             return None
-        phrases = vectoriser.get_feature_names_out().tolist()
-        shares = np.bincount(counts.indices, minlength=len(phrases)) / counts.shape[0]
-        step = cls(column=column, phrases=phrases, shares=shares, struck=struck)
+        names = vectoriser.get_feature_names_out()
+        is_whole = np.array([_STOP not in name for name in names])
+        if not is_whole.any():
+            return None
+        counts = counts[:, is_whole]
+        shares = np.bincount(counts.indices, minlength=is_whole.sum()) / counts.shape[0]
+        length = np.sqrt(shares @ (1 - np.log(shares)) ** 2)
+        found = {"phrases": names[is_whole].tolist(), "shares": shares, "usual_length": length}
+        step = step.model_copy(update=found)
         return step, step._weighted(counts)
 
     def transform(self, texts: Any) -> Any:
         """A sparse matrix, (n, phrases)."""
-        return self._weighted(
-            self._vectoriser.transform(_cleaned(texts, self.max_characters, self.struck))
-        )
+        return self._weighted(self._vectoriser.transform(self._cleaned(texts)))
 
     @cached_property
     def _vectoriser(self) -> Any:
         return _vectoriser(vocabulary=self.phrases).fit([])
 
+    def _cleaned(self, texts: Any) -> list[str]:
+        """Without amounts, phone numbers and web addresses: a listing may quote its price."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        cut = pd.Series(texts, dtype="str").fillna("").str[: self.max_characters]
+        lower = pa.array(cut.str.lower())
+        for pattern in filter(None, [_pattern_of(self.struck), _PRIVATE]):
+            lower = pc.replace_substring_regex(lower, pattern, " ")
+        if self.stops:
+            lower = pc.replace_substring_regex(lower, f"[{self.stops}]+", f" {_STOP} ")
+        return lower.to_pylist()
+
     def _weighted(self, counts: Any) -> Any:
         counts.sort_indices()
         counts.data = (1 - np.log(self.shares))[counts.indices]
         rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        counts.data /= np.sqrt(np.bincount(rows, counts.data**2))[rows]
+        counts.data /= self.usual_length or np.sqrt(np.bincount(rows, counts.data**2))[rows]
         return counts.astype(np.float32)
 
 
@@ -94,19 +118,13 @@ def _vectoriser(**settings: Any) -> Any:
     from sklearn.feature_extraction.text import CountVectorizer
 
     return CountVectorizer(
-        token_pattern=_WORD, ngram_range=(1, 2), binary=True, dtype=np.float32, **settings
+        token_pattern=_WORD,
+        lowercase=False,
+        ngram_range=(1, 2),
+        binary=True,
+        dtype=np.float32,
+        **settings,
     )
-
-
-def _cleaned(texts: Any, limit: int, struck: list[str]) -> list[str]:
-    """Without amounts, phone numbers and addresses on the web: a listing may quote its price."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    lower = pa.array(pd.Series(texts, dtype="str").fillna("").str[:limit].str.lower())
-    if pattern := _pattern_of(struck):
-        lower = pc.replace_substring_regex(lower, pattern, " ")
-    return pc.replace_substring_regex(lower, _PRIVATE, " ").to_pylist()
 
 
 def _pattern_of(struck: list[str]) -> str:

@@ -44,10 +44,11 @@ STEPS: dict[str, type[FeatureStep]] = {
 
 
 class Screened(Stored):
-    """The sales that were not learned from: their rows in the table, and their estimates."""
+    """The sales that were not learned from: their rows in the table, estimates and reasons."""
 
     rows: Array
     estimates: Array
+    reasons: list[str] = []
 
     @classmethod
     def none(cls) -> Self:

@@ -20,5 +20,7 @@ def from_format_2(content: Json) -> Json:
         for each in ratios["quotients"]
     ]
     steps = {"formulas": {"formulas": formulas, "dropped": ratios["dropped"]}} | steps
+    for wording in steps["descriptions"]["wordings"] if "descriptions" in steps else ():
+        wording["vocabulary"] |= {"usual_length": None, "stops": ""}
     content["preparation"]["features"]["steps"] = steps
     return content
