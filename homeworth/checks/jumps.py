@@ -1,7 +1,9 @@
 """A jump in the level of prices on one day, which is a change of currency or unit."""
 
 import numpy as np
+import pandas as pd
 
+from homeworth.checks.baseline import robust_deviation
 from homeworth.errors import HomeworthError
 from homeworth.numerics.regression import SURE
 from homeworth.params.sections import Conversion
@@ -32,12 +34,14 @@ def converted(prices: np.ndarray, days: np.ndarray, conversions: list[Conversion
 
 def refuse_a_jump(prices: np.ndarray, days: np.ndarray, conversions: list[Conversion]) -> None:
     """A day that has a conversion is settled, whatever its factor."""
-    order = np.argsort(days, kind="stable")[: np.isfinite(days).sum()]
-    logs, days = np.log(prices[order]), days[order]
+    # An estate's list prices, or a bundle's total, count once.
+    sales = pd.DataFrame({"price": prices, "day": days}).dropna().drop_duplicates()
+    sales = sales.sample(frac=1, random_state=0).sort_values("day", kind="stable")
+    logs, days = np.log(sales["price"].to_numpy()), sales["day"].to_numpy()
     cuts = np.flatnonzero(np.diff(np.floor(days))) + 1
     cuts = cuts[(cuts >= MIN_SIDE) & (cuts <= len(days) - MIN_SIDE)]
     settled = [read_day(each.before, "data.conversions") for each in conversions]
-    # The steps in the mean of the ranks are largest at the very day, and wild prices cannot sway it.
+    # The step in the mean rank is largest on the very day, and wild prices cannot sway it.
     sums = np.concatenate([[0], np.cumsum(np.argsort(np.argsort(logs)) / max(len(logs), 1))])
     starts, ends = np.maximum(cuts - WINDOWS[1], 0), np.minimum(cuts + WINDOWS[1], len(days))
     steps = (sums[ends] - sums[cuts]) / (ends - cuts) - (sums[cuts] - sums[starts]) / (
@@ -51,7 +55,7 @@ def refuse_a_jump(prices: np.ndarray, days: np.ndarray, conversions: list[Conver
             moves = f"rise {factor:g}" if jump > 0 else f"fall {1 / factor:.3g}"
             raise HomeworthError(
                 f"Prices {moves} times over between {day_text(days[cut - 1])} and {day}, as if the "
-                "currency or the unit had changed. Give the true rate for the earlier prices, as in "
+                "currency or the unit had changed. Give the true rate for earlier prices, as in "
                 f'data.conversions: [{{before: "{day}", factor: {factor:g}}}], or for init '
                 f"--convert {day} {factor:g}. A factor of 1 says that the jump is real."
             )
@@ -67,7 +71,8 @@ def _jump(logs: np.ndarray, days: np.ndarray, cut: int) -> float:
         drift = MAX_YEARLY_CHANGE * years * (window == WINDOWS[0]) * (shifts[1] > 0)
         if (np.sign(shifts[1]) * shifts).min() < np.log(MIN_FACTOR) + drift:
             return 0
-        error = np.sqrt(sum(logs[each].var() / len(logs[each]) for each in (before, after)))
+        sides = logs[before], logs[after]
+        error = max(map(robust_deviation, sides)) * np.sqrt(sum(1 / len(each) for each in sides))
         found.append((float(shifts.mean()), error))
     # It is the best of many days, so more is asked of it.
     is_sure = any(abs(shift) > 2 * SURE * error for shift, error in found)
