@@ -48,6 +48,8 @@ LEAKS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
         sales["price"] * (0.01 + 0.002 * pd.factorize(sales["district"])[0])
     ).round(),
     "in today's money": _restated,
+    "a loan": lambda sales: (sales["price"] * np.resize([0, 0.8, 0.9, 0.965], len(sales))).round(),
+    "a rank": lambda sales: sales.groupby("district")["price"].rank(pct=True).round(2),
     "bands": lambda sales: _bands(sales["price"]),
     "bands per unit": lambda sales: _bands(sales["price"] / sales["floor_area"]),
     "bands in a text": _in_text,

@@ -37,6 +37,10 @@ def sales(market):
         ("Grantee", drawn(SURNAMES, [" Holdings", " Trust", ""])),
         ("MAIL_ADDR", drawn(range(1, 900), " ", STREETS, [" Lane"])),
         ("c1", drawn(range(1, 40), " ", STREETS, [" Lane"])),
+        ("c1", drawn(["Кузнецов ", "Иванова "], list("АВПС"), ["."], list("АВПС"), ["."])),
+        ("Mobil", RANDOM.integers(2_000_000_000, 9_000_000_000, 400)),
+        ("Owner Surname", drawn(SURNAMES)),
+        ("Buyer Race", drawn(["first group", "second group"])),
         ("owner_zip", RANDOM.integers(10_000, 10_040, 400)),
     ],
 )
@@ -64,8 +68,13 @@ def test_their_look_alikes_stay(sales, name, cells):
 
 
 def test_no_name_reaches_the_model_file_or_a_page(tmp_path, sales):
-    sales = sales.assign(owner=drawn(["Okafor, Mary "], list("ABCDEFGH")))
-    params = {"split": {"folds": 2}, "models": {"line": {"kind": "ridge"}}}
+    words = drawn(["A bright ", "An old "], SURNAMES[1:], " style home. Call Mary Okafor today")
+    sales = sales.assign(owner=drawn(["Okafor, Mary "], list("ABCDEFGH")), remarks=words)
+    params = {
+        "data": {"text": ["remarks"]},
+        "split": {"folds": 2},
+        "models": {"line": {"kind": "ridge"}},
+    }
     model = homeworth.fit(sales, "price", params, verbose=False)
     model.save(tmp_path / "model")
     model.report(tmp_path / "report.html")

@@ -100,6 +100,12 @@ def test_a_last_sale_is_this_one_if_no_other_date_is_later(sales):
     assert study.data.date == "last_sold_date"
 
 
+@pytest.mark.parametrize("name", ["Sale Verified Date", "Deed Recorded"])
+def test_the_sale_beats_its_later_paperwork(sales, name):
+    later = days(sales, np.random.default_rng(0).integers(30, 400, len(sales)))
+    assert plan(sales.assign(**{name: later})).data.date == "sale_date"
+
+
 def test_a_date_of_an_unknown_event_counts_only_if_prices_move_with_it(sales):
     unknown = sales.rename(columns={"sale_date": "c1"})
     assert plan(unknown).data.date == "c1"

@@ -46,10 +46,29 @@ def find_bands(suspects: Suspects, strongest: list[str]) -> Iterator[tuple[str, 
         for vocabulary, has in words:
             # Only a phrase whose sales come in few runs can be one, which is found for all at once.
             runs = (has[order[1:]] != has[order[:-1]]).sum(axis=0).A1
-            for at in np.flatnonzero(runs < has[order].sum(axis=0).A1 / 2):
+            found = np.flatnonzero(runs < has[order].sum(axis=0).A1 / 2)
+            for at in sorted(found, key=lambda at: -len(vocabulary.phrases[at])):
                 if _are_bands(suspects, has[:, at].toarray()[:, 0] * 1, amounts, groups, order):
                     word = vocabulary.phrases[at]
                     yield vocabulary.column, f'its words, such as "{word}", are bands of {title}'
+    yield from _ranks(suspects, logs)
+
+
+def _ranks(suspects: Suspects, logs: np.ndarray) -> Iterator[tuple[str, str]]:
+    """Bands of one sale each: a number that sorts a group's sales just as their prices do."""
+    schema, homes = suspects.sample.schema, suspects.sample.homes
+    years = pd.factorize(homes[schema.date.name].dt.year)[0] + 1 if schema.date else 0 * logs
+    for own, codes in list(suspects.categories.items())[-MAX_GROUPINGS:]:
+        for groups in (codes, codes * (years.max() + 1) + years):
+            order = _in_order(logs, groups)
+            is_pair = (np.diff(groups[order]) == 0) & (np.diff(logs[order]) > 0)
+            for name, values in suspects.numbers.items():
+                steps = np.sign(np.nan_to_num(np.diff(values[order])[is_pair]))
+                n_steps = np.count_nonzero(steps)
+                # Honest classes of a few values step only where one ends and the next begins.
+                is_fine = n_steps > 4 * TIMES and len(np.unique(values)) > 4 * TIMES
+                if is_fine and abs(steps.sum()) > (1 - 1 / TIMES) * n_steps:
+                    yield name, f'it ranks the prices within each "{own}"'
 
 
 def _in_order(amounts: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from homeworth.checks.settings import idle_settings
 from homeworth.checks.splitting import Cut
 from homeworth.checks.suspects import Suspects
 from homeworth.checks.typed_sales import TypedSales, type_sales
+from homeworth.numerics.ratio_statistics import MIN_GROUP_SALES
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Features, Roll, Split
 from homeworth.sales.folds import Splits
@@ -112,7 +113,15 @@ def account_of(table: Table, roles: Roles, cut: Cut, typed: TypedSales, params: 
     left_out = sales.ledger[sales.ledger["reason"].notna()]
     groups = groups_of(table, roles, sales.ledger)
     read = (*typed.splits.train.homes, roles.target)
-    unused = [name for name in table.names if name not in read]
+    unused = {
+        name: read_categories(table.cells(name).iloc[sales.rows])
+        for name in table.names
+        if name not in read
+    }
+    # An excluded column may be about people, and a report has no group for a rare value anyway.
+    for name in unused.keys() & roles.excluded:
+        uses = unused[name].value_counts()
+        unused[name] = unused[name].set_categories(uses.index[uses >= MIN_GROUP_SALES].tolist())
     return Account(
         counts=counts,
         findings=sales.findings,
@@ -122,10 +131,7 @@ def account_of(table: Table, roles: Roles, cut: Cut, typed: TypedSales, params: 
             name: cell_text(table.cells(name).iloc[rows[0]]) for name, rows in unreadable.items()
         },
         strata=stratum_shares(pd.Series(cut.strata), pd.Series(is_test)),
-        unused_columns=pd.DataFrame(
-            {name: read_categories(table.cells(name).iloc[sales.rows]) for name in unused},
-            index=pd.Index(sales.rows),
-        ),
+        unused_columns=pd.DataFrame(unused, index=pd.Index(sales.rows)),
         trusted=roles.trusted,
         brakes=brakes(left_out["reason"], groups, "left out"),
         groups=groups,

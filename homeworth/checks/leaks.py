@@ -58,10 +58,12 @@ def scan_for_leaks(suspects: Suspects, trusted: Collection[str] = ()) -> Scan:
     alone = dict(sorted(alone.items(), key=lambda item: item[1].miss))
     asking = {name for name, formula in alone.items() if _is_asking_price(suspects, formula)}
     exempt = {*trusted, *filter(suspects.seems_size, suspects.columns)}
+    exempt |= set(filter(suspects.seems_year, suspects.numbers))
     exempt |= {name for name in asking if hints_at(name, ASKING)}
     leaks = []
-    for name in (name for name in alone if name not in exempt | asking):
-        formula = min(alone[name], few_rates(suspects, name), key=lambda each: each.miss)
+    for name in (name for name in alone if name not in exempt):
+        formula = few_rates(suspects, name)
+        formula = formula if name in asking or formula.miss < alone[name].miss else alone[name]
         leaks += [_finding(suspects, name, formula)] if formula.miss <= ALONE_MISS else []
     # A trusted column that gives the price by itself would hide every other.
     hiding = [name for name in {*trusted} & alone.keys() - asking if alone[name].miss <= ALONE_MISS]

@@ -41,7 +41,13 @@ def nominal_prices(prices: np.ndarray) -> np.ndarray:
     company = (
         others[np.searchsorted(values, 2 * values)] - others[np.searchsorted(values, values / 2)]
     )
-    is_spike = is_common & (counts >= 3 * company)
+    # But round prices side by side are a market of a few kinds of flat.
+    totals = np.concatenate([[0], np.cumsum(counts)])
+    beside = (
+        totals[np.searchsorted(values, 1.15 * values)]
+        - totals[np.searchsorted(values, values / 1.15)]
+    )
+    is_spike = is_common & (counts >= 3 * company) & (counts >= 3 * (beside - counts))
     rest = prices[~is_spike[at]]
     # Where nearly all prices are spikes, they come from a short list, and none is nominal.
     if len(rest) < 0.1 * len(prices):

@@ -15,7 +15,7 @@ from homeworth.sales.schema import Column
 from homeworth.tables import units
 from homeworth.tables.table import Table
 from homeworth.tables.text import read_categories
-from homeworth.tables.vocabulary import PRICE, RATE, SIZE, hints_at
+from homeworth.tables.vocabulary import BUILT, PRICE, RATE, SIZE, YEAR, hints_at
 
 # A formula that holds shows on this many rows as well as on a million.
 SAMPLE_ROWS = 2_000
@@ -97,6 +97,10 @@ class Suspects:
     def seems_rate(self, name: str) -> bool:
         unit = self.columns[name].format.unit
         return hints_at(name, RATE) or bool({"/", "%"} & set(name + unit)) or unit.startswith("per")
+
+    def seems_year(self, name: str) -> bool:
+        values = self.numbers[name][self.numbers[name] > 0]
+        return hints_at(name, YEAR | BUILT) and bool(((values > 1_000) & (values < 2_100)).all())
 
     def seems_size(self, name: str) -> bool:
         hinted = hints_at(name, SIZE) or self.columns[name].format.unit in units.AREAS

@@ -12,10 +12,10 @@ _PHONE = (
     r"^(?:\+\d[\d ().-]{7,}|\(0?\d{2,4}\) ?[\d -]{6,}|0\d(?:[ .]\d\d){4}"
     r"|(?:1[ .-])?[2-9]\d\d[ .-][2-9]\d\d[ .-]\d{4})$"
 )
-# GARCIA, ALEX J; A. Garcia; Mrs Garcia.
+# GARCIA, ALEX J; A. Garcia; Garcia A.J.; Mrs Garcia. In any script.
 _INITIAL = (
-    r"^[^\d,]+, ?[^\d\s,]+ [A-Z]\.?$|^(?:[A-Z]\. ?){1,2}[^\d\s,]{3,}$"
-    r"|^(?:Mrs?|Ms|Herr|Frau|Mme|Sra?)\.? "
+    r"^[^\d,]+, ?[^\d\s,]+ [^\W\d]\.?$|^(?:[^\W\d]\. ?){1,2}[^\d\s,]{3,}$"
+    r"|^[^\d\s,]{3,},? (?:[^\W\d]\. ?){1,2}$|^(?:Mrs?|Ms|Herr|Frau|Mme|Sra?)\.? "
 )
 # The share of the distinct cells in which a short list of given names finds one.
 MIN_GIVEN_NAMES = 0.25
@@ -32,7 +32,10 @@ def personal_data(column: Profile) -> str | None:
     has_digits = column.share_matching(r"^[^a-zA-Z]*(?:\d\D{0,2}){7}") > 0.5
     is_named = is_of_a_person or column.hints(words.CONTACT)
     is_phone = column.share_matching(_PHONE) > 0.9 and not column.hints(words.PARCEL)
-    if is_phone or (has_digits and column.hints(words.CONTACT) and not column.hints(_PLACES)):
+    is_long_number = has_digits and not column.hints(_PLACES, words.PRICE, words.DATE)
+    if is_phone or (
+        is_long_number and column.column.kind != "date" and (is_named or column.hints(words.PHONE))
+    ):
         return "phone numbers"
     if is_named and (column.hints(_PLACES) or is_shaped_like_an_address(column)):
         return None if column.hints(words.MEASURE) else "mailing addresses"
@@ -42,6 +45,8 @@ def personal_data(column: Profile) -> str | None:
         and (is_named or not column.hints(_PLACES, words.NAMED_AFTER))
     ):
         return "people's names"
+    if is_of_a_person and column.hints(words.OF_A_PERSON):
+        return "people's names or traits"
     is_who = is_words and not column.hints(words.KIND, words.TEXT)
     if is_named and column.n_distinct >= MIN_PEOPLE and (is_who or column.hints(words.ID)):
         return "people's names or numbers"

@@ -73,10 +73,11 @@ def find_sale_date(columns: list[Profile], target: str) -> tuple[list[str], dict
         later = (np.mean(other.days > each.days) > 0.5 for other in candidates)
         return each.hints(words.EARLIER) and not hints_at(target, words.EARLIER) and any(later)
 
-    def rank(each: _Candidate) -> tuple[bool, bool, bool]:
+    def rank(each: _Candidate) -> tuple[bool, ...]:
         # In a table of sales, a plain "date" is the sale's.
         is_plain = set() < words_of(each.name) <= words.DATE and len(each.names) == 1
-        return not is_outdated(each), each.hints(words.SALE), is_plain
+        of_the_sale = each.hints(words.SALE - words.PAPERS)
+        return not is_outdated(each), of_the_sale, each.hints(words.SALE), is_plain
 
     # This sale comes after the home's other dates, such as its listing and its last sale.
     named = [each for each in candidates if rank(each) == max(map(rank, candidates))]

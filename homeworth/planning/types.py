@@ -7,6 +7,7 @@ from homeworth.planning.plan import Plan
 from homeworth.planning.profile import Profile
 from homeworth.sales.inference import FREE_TEXT_SHARE
 from homeworth.tables import vocabulary as words
+from homeworth.tables.text import name_key
 
 
 def write_types(plan: Plan, training_rows: np.ndarray) -> None:
@@ -31,4 +32,5 @@ def _is_code(column: Profile) -> bool:
     is_named = column.hints(words.CODE, words.AREA) or names_a_kind(column.name)
     # Census tracts are the one kind of code with decimals.
     is_shaped = column.is_whole or column.hints(words.TRACT)
-    return is_named and is_shaped and not (is_year or column.hints(words.MEASURE))
+    is_measure = column.hints(words.MEASURE) and name_key(column.name) not in words.AREA
+    return is_named and is_shaped and not (is_year or is_measure or set(values) <= {1})

@@ -17,8 +17,8 @@ def read_homes(model: Model, path: Path, spelling: Spelling) -> Table:
     shapes = table.sheets[0].shapes
     if shapes and shapes.columns == schema.coordinate_names and shapes.units != schema.units:
         raise HomeworthError(
-            f"The shapes of {table.title} are in {shapes.units}, and the model's were in "
-            f"{schema.units}. Export the file in the reference system of the sales."
+            f"{table.title} or the model's sales name no reference system, so its shapes cannot be "
+            f"brought to the model's {schema.units}. Export both with their reference system."
         )
     return table
 

@@ -15,6 +15,7 @@ from homeworth.tables.dates import DAYS_PER_YEAR, ORDERS, day_text
 from homeworth.tables.sheet import Sheet
 from homeworth.tables.table import Table
 from homeworth.tables.text import cell_text
+from homeworth.tables.vocabulary import EARLIER, hints_at
 
 # In logs. No market moves more between two dates than the first, plus the second for each year.
 MAX_STEP, MAX_YEARLY_CHANGE = 0.12, 0.5
@@ -38,6 +39,8 @@ def read_index(data: Data) -> PublishedIndex | None:
     values = pd.Series(levels, days).dropna().sort_index()
     # An index is 100, 1,000 or exactly 1 at its base, where percentages are small.
     are_rates = values.min() <= 0 or (values.max() < MAX_RATE and not (values == 1).any())
+    # A chain index is "previous quarter = 100".
+    are_rates |= hints_at(name, EARLIER)
     if len(values) < 2 or are_rates or not values.index.is_unique:
         raise HomeworthError(
             f"data.index: {table.title} must give one level for each date, such as 100 "
@@ -57,12 +60,19 @@ def _days_and_level(table: Table) -> tuple[np.ndarray, str]:
     names = [name for name in table.names if table.cells(name).nunique() > 1 or len(table) < 2]
     names = table.names if len(table.names) == 2 else names
     if len(names) > 2:
-        years, periods = (number_column(table, name).read(table)[0] for name in names[:2])
+        # A period may be written as Q1, M01 or 1. Quartal.
+        digits = (table.cells(name).map(cell_text).astype("str") for name in names[:2])
+        years, periods = (each.str.extract(r"^\D*(\d+)\D*$")[0].to_numpy(float) for each in digits)
         if (years > 1_800).all() and np.isin(periods, range(1, 13)).all():
             # FHFA's files add a standard error, or the same index adjusted for the season.
             months = 12 * (years - 1970) + (periods - 1) * (3 if periods.max() <= 4 else 1)
             return months.astype("datetime64[M]").astype("datetime64[D]").astype(float), names[2]
     dated = len(names) > 1 and holds_dates(table.cells(names[0]), bare_numbers=True)
+    if len(names) == 2 and not dated and len(table):
+        raise HomeworthError(
+            f"data.index: {table.title} must begin with a column of dates, such as 2020-01 or "
+            f'2020 Q1, but "{cell_text(table.cells(names[0]).iloc[0])}" cannot be read as one.'
+        )
     if not dated or any(np.isfinite(_levels(table, name)[0]).any() for name in names[2:]):
         raise HomeworthError(
             f"data.index: {table.title} must have two columns, a date and then the index, for one "

@@ -156,7 +156,11 @@ def _read_date(text: str, bare_numbers: bool) -> tuple[float, float, float]:
             return _day(last, second, first), _day(last, first, second), year_first
         case [int(year), "年第", int(quarter), _] | [int(year), int(quarter), "분기"]:
             day = _day(year, 3 * quarter - 2, 1)
-        case [int(year), "q", int(quarter)] | ["q", int(quarter), int(year)]:
+        case [int(year), "q" | "k" | "kw" | "t", int(quarter)] | [
+            "q" | "t",
+            int(quarter),
+            int(year),
+        ]:
             day = _day(year, 3 * quarter - 2, 1)
         case [int(year), "m", int(month)]:
             day = _day(year, month, 1)

@@ -22,7 +22,7 @@ _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|[.,]\d+)"
 _CELL = re.compile(
     r"(?:ca\.?|c\.|approx\.?|about|[~≈约約약])? ?"
     rf"(?P<sign>[-+−(]?) ?(?P<first>{_DIGITS})(?P<power>e[-+]?\d{{1,3}})?"
-    rf"(?:(?P<link> ?(?:-|–|to) ?)(?P<second>{_DIGITS}))?(?:[.,]-|(?P<minus_last>-))?\)? ?"
+    rf"(?:(?P<link> ?(?:-|–|to) ?)(?P<second>{_DIGITS}))?(?:[.,][-–—]|(?P<minus_last>-))?\)? ?"
     r"(?P<suffix>(?:(?:[^\W\d]|[%°/])\D{0,14}?(?:(?<=[^\W\d])[23])?)?)"
 )
 # A bound or words before a number; or a plus after it, with any extra, as in 5+ and 48+16.

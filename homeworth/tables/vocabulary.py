@@ -51,15 +51,16 @@ def _parts(token: str, is_cut: bool) -> list[str] | None:
 
 # Dates
 DATE = _words("date datum data fecha day dt time timestamp month period 日期 年月 일자")
-SALE = _words(
-    "sale sales sold transaction trans transfer closing close closed deed contract document",
-    "deal coe settlement purchase recorded recording instrument",
-    "venta vente venda mutation verkauf kauf 交易 成交 거래",
+# A sale's papers are dated a little before or after the sale itself.
+PAPERS = _words("deed contract document recorded recording instrument")
+SALE = PAPERS | _words(
+    "sale sales sold transaction trans transfer closing close closed deal coe settlement purchase",
+    "venta vente venda escritura mutation verkauf kauf 交易 成交 거래",
 )
 EARLIER = _words("previous prior prev last former earlier")
 OTHER_DATE = _words(
     "built build construction renovated renovation remod remodel lease commence birth updated",
-    "modified modification valid until expires review since",
+    "modified modification valid until expires review since verified entered",
     "completion available availability inspection permit expiry open next 建築 建成",
 )
 YEAR = _words("year yr yy yyyy jahr año ano année annee anno rok 年 년")
@@ -80,7 +81,8 @@ STREET = _words("street st road rue voie straße strasse calle rua via ulica")
 HOUSE_NUMBER = _words("no nr num number house paon block hausnummer numero número")
 TRACT = _words("tract census geoid")
 AREA = TRACT | _words(
-    "zip postcode postal plz cep district ward borough neighborhood neighbourhood nbhd",
+    "schooldist kommunenr zip postcode postal plz cep district ward",
+    "borough neighborhood neighbourhood nbhd",
     "township town city village suburb locality location region county state municipality commune",
     "sector quarter subdivision society complex cmplx project estate",
     "barrio bairro distrito ciudad cidade ville stadt ort dzielnica miasto 區 区 市 동",
@@ -107,7 +109,9 @@ PRICE = _words(
 )
 RATE = _words("per ratio rate pct percent percentage ppsf psf psm unit 单价 單價")
 # A price per unit with one of these words is not made from this sale's price.
-NOT_THIS_SALE = _words("median mean avg average assessed land tax rent zip area neighborhood")
+NOT_THIS_SALE = _words(
+    "median mean avg average assessed land tax rent fee charge zip area neighborhood"
+)
 ASKING = _words("list listing listed asking ask original offer guide")
 
 # A building
@@ -155,13 +159,18 @@ PERSON = _words(
     "owner own buyer seller grantor grantee purchaser vendor taxpayer agent broker realtor host",
     "landlord tenant borrower contact surname lastname firstname eigentümer käufer verkäufer",
     "makler propriétaire acheteur vendeur propietario proprietário comprador vendedor właściciel",
-    "姓名 业主",
+    "appraiser assessor notary clerk handled mäklare sachbearbeiter sprzedający kupujący alıcı",
+    "satıcı danışman собственник владелец покупатель продавец риелтор 姓名 业主 经纪人",
 )
 CONTACT = _words("phone tel telephone telefon teléfono téléphone fax email mail mailing 电话 電話")
 TEXT = _words("remark comment note description text about")
+# These are phone numbers only where the cells are long numbers.
+PHONE = _words("mobile mobil móvil cell handy whatsapp kontakt")
+# What a person is called, or is.
+OF_A_PERSON = _words("name surname lastname firstname race ethnicity gender sex age religion")
 # Things that bear a person's name, and are none.
 NAMED_AFTER = STREET | _words(
-    "school elementary academy college station park tower building builder model plan",
+    "school elementary academy college station metro gmbh park tower building builder model plan",
     "saint san santa são ave avenue avenida",
 )
 # Common given names, by which cells are known for people's. No column is named by them.

@@ -1,6 +1,7 @@
 """Descriptions as counts of words and of pairs of words, in any script."""
 
 import re
+from collections import Counter
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ import pandas as pd
 from pydantic import model_validator
 
 from homeworth.archive import Array, Stored, require
+from homeworth.tables.vocabulary import GIVEN_NAMES
 
 # A phrase in fewer descriptions teaches nothing, and might give one of them away.
 MIN_USES = 5
@@ -67,7 +69,9 @@ class Phrases(Stored):
             # No phrase is common enough.
             return None
         names = vectoriser.get_feature_names_out()
-        is_whole = np.array([_STOP not in name for name in names])
+        uses = dict(zip(names, np.bincount(counts.indices), strict=True))
+        barred = {_STOP, *GIVEN_NAMES, *_surnames(uses)}
+        is_whole = np.array([barred.isdisjoint(name.split()) for name in names])
         if not is_whole.any():
             return None
         counts = counts[:, is_whole]
@@ -104,6 +108,15 @@ class Phrases(Stored):
         rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
         counts.data /= self.usual_length or np.sqrt(np.bincount(rows, counts.data**2))[rows]
         return counts.astype(np.float32)
+
+
+def _surnames(uses: dict[str, int]) -> set[str]:
+    """Words that mostly follow a given name, as an agent's does."""
+    pairs = (name.split() for name in uses if " " in name)
+    after = Counter[str]()
+    for first, second in (pair for pair in pairs if pair[0] in GIVEN_NAMES):
+        after[second] += uses[f"{first} {second}"]
+    return {word for word, count in after.items() if 2 * count > uses.get(word, 0)}
 
 
 def has_any(texts: Any, phrases: list[str]) -> bool:
