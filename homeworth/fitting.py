@@ -118,6 +118,8 @@ def fit(
     settings, ingested = plan.params, plan.ingested
     check_report_columns(settings.section(Report), ingested.splits.train, ingested.account)
     study = run_study(ingested, settings, tell)
+    for brake in study.evaluation.brakes[len(ingested.account.brakes) :]:
+        tell(brake.text)
     # A file without the timings is the same on every run.
     board = study.evaluation.leaderboard.drop(columns="seconds")
     about = study.model.about.model_copy(

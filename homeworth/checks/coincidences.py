@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from homeworth.checks.baseline import robust_deviation
 from homeworth.sales.identity import NO_HOME
 
 # So many rows with one price on one day that chance gives fewer than this.
@@ -62,3 +63,33 @@ def are_beyond_chance(
     keys = np.unique(alike * (steps.max() + 2) + steps)
     # Two dates side by side hold twice as many pairs as one does.
     return bool(n_matches > TIMES_CHANCE * (np.diff(keys) == 1).sum() / 2)
+
+
+def are_totals(
+    days: np.ndarray, prices: np.ndarray, residuals: np.ndarray, is_matched: np.ndarray
+) -> np.ndarray:
+    """Rows with one date and price, which is nearer the sum of their estimates than each of them.
+
+    Where chance explains the match, only rows that are surely dear are asked.
+    """
+    scatter = robust_deviation(residuals[~is_matched] if (~is_matched).any() else residuals)
+    key = same_day_and_price(prices, days)
+    asked = np.flatnonzero((key >= 0) & (is_matched | (residuals > 2 * scatter)))
+    deed = pd.factorize(key[asked])[0]
+    counts = np.bincount(deed)
+    as_one_each = np.sqrt(np.bincount(deed, residuals[asked] ** 2) / counts)
+    as_a_total = np.abs(np.log(np.bincount(deed, np.exp(-residuals[asked]))))
+    is_total = (counts > 1) & (as_a_total + scatter < as_one_each)
+    found = np.zeros(len(days), dtype=bool)
+    found[asked] = is_total[deed]
+    return found
+
+
+def totals_among(prices: np.ndarray, days: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The same by anyone's values, at whatever level they are."""
+    known, found = values > 0, np.zeros(len(values), dtype=bool)
+    if known.any():
+        prices, days, logs = prices[known], days[known], np.log(prices[known] / values[known])
+        is_matched = rare_coincidences(prices, days) >= 0
+        found[known] = are_totals(days, prices, logs - np.median(logs), is_matched)
+    return found

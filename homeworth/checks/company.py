@@ -12,8 +12,9 @@ from homeworth.sales.rows import CATEGORICAL, Rows, Tag
 
 # A class explains its far sales if this share of it are far on one side, and at least so many.
 CLASS_SHARE, MIN_CLASS = 0.8, 3
-# Several columns together explain a sale if most sales like it are far. Few cannot show that.
-COMPANY_CHANCE, MIN_COMPANY = float(__import__("os").environ.get("CC", 0.5)), 20
+# Several columns together explain a sale if this share of the sales like it are far, which so many
+# far sales can show. A half had the same median miss in backtests, and a larger RMSLE.
+COMPANY_CHANCE, MIN_COMPANY = 0.2, 20
 # Enough to find a kind of sale that is common enough to matter.
 MAX_ROWS, ROUNDS = 50_000, 20
 

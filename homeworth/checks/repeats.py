@@ -31,6 +31,8 @@ SAME_SALE_DAYS = 45
 DEED_SHARE, MIN_DEEDS = 0.9, 3
 # In logs: a size that differs by less was measured again, and is no other building's.
 REVISION = 0.1
+# Fewer rows show nothing of what is usual.
+MIN_ROWS = 30
 # Rounding can put a copy a few places from its original, once the rows are sorted.
 _REACH = 3
 
@@ -72,7 +74,9 @@ def find_repeats(
         cells = pd.DataFrame({name: table.cells(name).iloc[rows] for name in _traits(table, roles)})
         hashes = pd.util.hash_pandas_object(cells.assign(**{"": 0}), index=False).to_numpy()
         # Look-alikes within a file then stay, and a later file's copy is matched with each.
-        if not are_beyond_chance(hashes, prices, days, int((again > 0).sum())):
+        if not are_beyond_chance(
+            hashes, prices, days, _count_copies(again > 0, alike, prices, days)
+        ):
             is_copy = keys.assign(again=again).duplicated().to_numpy()
     by_id = [_same_sale(numbers, prices, days) for numbers in ids]
     # A later export may have revised a sale's other cells.
@@ -96,7 +100,7 @@ def find_repeats(
     if is_several.any():
         # Sales of one row show what a whole home has, if there are enough of them.
         is_single = ~is_copy & ~is_several
-        homes = rows[is_single if is_single.sum() >= 30 else ~is_copy]
+        homes = rows[is_single if is_single.sum() >= MIN_ROWS else ~is_copy]
         sizes = _sizes(table, roles, homes, rows[is_several])
         # Only an id or a place can show that two rows are one home.
         own = np.where(is_placed & bool(is_real), place, -1 - everyone)
@@ -114,6 +118,17 @@ def find_repeats(
     same_day = [same_key(numbers, days) for numbers in ids if np.isfinite(days).any()]
     group = connected_groups(alike, sale, rare, at_a_place, *same_day)
     return Repeats(is_copy | is_again, is_part, is_bundle, group)
+
+
+def _count_copies(
+    is_again: pd.Series, alike: np.ndarray, prices: np.ndarray, days: np.ndarray
+) -> int:
+    """At their rate among rows whose date and price no other home has, as list prices do."""
+    key = same_key(pd.factorize(prices)[0], np.nan_to_num(days))
+    is_alone = pd.Series(alike).groupby(key).transform("nunique") == 1
+    if (is_alone & ~is_again).sum() < MIN_ROWS:
+        return int(is_again.sum())
+    return int((is_alone & is_again).sum() / (is_alone & ~is_again).sum() * (~is_again).sum())
 
 
 def _places(table: Table, roles: Roles, rows: np.ndarray) -> np.ndarray:

@@ -4,10 +4,9 @@ A sale that is none of the market's teaches nothing. Held-out sales are scored a
 """
 
 import numpy as np
-import pandas as pd
 
-from homeworth.checks.baseline import LOW_FACTOR, Baseline, are_far, robust_deviation
-from homeworth.checks.coincidences import rare_coincidences, same_day_and_price
+from homeworth.checks.baseline import LOW_FACTOR, Baseline, are_far
+from homeworth.checks.coincidences import are_totals, rare_coincidences
 from homeworth.checks.company import explained_by_a_class, have_company
 from homeworth.params.sections import Features
 from homeworth.preparation.features.pipeline import Screened
@@ -55,7 +54,7 @@ def screen_sales(rows: Rows, settings: Features, seed: int, plan: FoldPlan) -> S
         is_slip = (digits != 0) & (np.abs(residuals - digits * np.log(10)) < 2 * scatter)
         reasons[is_far], reasons[is_far & is_slip], reasons[is_lot] = FAR, SLIP, LOT
     if plan.bundles:
-        reasons[_are_totals(meta.day, meta.price, residuals, is_matched)] = BUNDLE
+        reasons[are_totals(meta.day, meta.price, residuals, is_matched)] = BUNDLE
     out = (reasons != "") & ~meta.vouched
     return Screened(rows=meta.row[out], estimates=estimates[out], reasons=reasons[out].tolist())
 
@@ -64,23 +63,3 @@ def _are_young(rows: Rows, built: str | None) -> np.ndarray:
     if built is None or built not in rows.columns:
         return np.zeros(len(rows), dtype=bool)
     return np.asarray(rows.columns[built] + YOUNG_YEARS >= np.floor(as_years(rows.meta.day)))
-
-
-def _are_totals(
-    days: np.ndarray, prices: np.ndarray, residuals: np.ndarray, is_matched: np.ndarray
-) -> np.ndarray:
-    """Rows with one date and price, which is nearer the sum of their estimates than each of them.
-
-    Where chance explains the match, only rows that are surely dear are asked.
-    """
-    scatter = robust_deviation(residuals[~is_matched] if (~is_matched).any() else residuals)
-    key = same_day_and_price(prices, days)
-    asked = np.flatnonzero((key >= 0) & (is_matched | (residuals > 2 * scatter)))
-    deed = pd.factorize(key[asked])[0]
-    counts = np.bincount(deed)
-    as_one_each = np.sqrt(np.bincount(deed, residuals[asked] ** 2) / counts)
-    as_a_total = np.abs(np.log(np.bincount(deed, np.exp(-residuals[asked]))))
-    is_total = (counts > 1) & (as_a_total + scatter < as_one_each)
-    found = np.zeros(len(days), dtype=bool)
-    found[asked] = is_total[deed]
-    return found

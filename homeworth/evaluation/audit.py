@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.checks.account import reason_text
+from homeworth.checks.coincidences import totals_among
 from homeworth.checks.eligibility import Eligible
 from homeworth.errors import HomeworthError
 from homeworth.evaluation.breakdown import named_groups
@@ -54,6 +55,7 @@ def audit(values: Table, sales: Table, request: Request) -> Audit:
         f"not in {values.title}": rows == NO_MATCH,
         "several different values": is_unclear,
         "no value above zero": ~(own > 0),
+        "one price for several homes": totals_among(eligible.prices, eligible.days, own),
     }
     kept = np.ones(len(rows), dtype=bool)
     counts = eligible.ledger["reason"].value_counts(sort=False).to_dict()

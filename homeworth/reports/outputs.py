@@ -73,4 +73,5 @@ def leaderboard_text(evaluation: Evaluation) -> str:
     why = "" if evaluation.is_chosen else ", but a custom model cannot be stored"
     aside = f" ({', '.join(better)} did better{why})" if better else ""
     failed = "".join(f"\n{line}" for line in evaluation.failures)
-    return f"\n{table}\n\n{how}: {evaluation.best}{aside}.{failed}"
+    first = "".join(f"{each.text}\n" for each in evaluation.brakes)
+    return f"{first}\n{table}\n\n{how}: {evaluation.best}{aside}.{failed}"
