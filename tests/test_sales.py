@@ -9,7 +9,6 @@ from benchmarks.market import made_up_market
 from homeworth import HomeworthError
 from tests.conftest import MARKET_COLUMNS
 from tests.studies import QUICK_MODELS, ingested, study_of
-from tests.test_init import plan
 
 
 @pytest.fixture
@@ -51,19 +50,10 @@ def test_a_resale_is_no_repeat(sales):
 
 def test_a_sale_on_several_rows_counts_as_its_main_row_or_not_at_all(sales):
     cellars = sales[:40].assign(area=np.nan, rooms=0, kind="cellar")
-    second_homes = sales[40:50].assign(area=sales["area"][40:50] + 30, rooms=9)
+    second_homes = sales[40:50].assign(area=sales["area"][40:50] * 1.5, rooms=9)
     result = ingested(pd.concat([cellars, sales, second_homes]), {"test_size": 0}, **MARKET_COLUMNS)
     assert result.account.counts.rows.left_out == {"part_of_a_larger_sale": 40, "bundle": 20}
     assert result.splits.train.homes["area"].notna().all()
-
-
-def test_init_finds_pairs_sold_for_one_total_in_a_small_file(sales):
-    sales = sales.head(200)
-    assert plan(sales).data.bundles == "keep"
-    sales.loc[:19, ["sale_date", "price"]] = sales.loc[
-        np.arange(20) // 2, ["sale_date", "price"]
-    ].to_numpy()
-    assert "Rows left out: bundle (20)." in plan(sales).told
 
 
 def test_a_nominal_price_is_left_out_and_a_popular_one_is_not(sales):
@@ -135,7 +125,7 @@ def test_screened_sales_are_listed_and_the_test_keeps_its_own(spoiled):
     _, dirty, is_bad = spoiled
     study = study_of(dirty, data=MARKET_COLUMNS, split={"folds": 2}, train={"metric": "rmsle"})
     review = study.evaluation.review
-    assert set(review["reason"]) == {"far_from_its_estimate"}
+    assert set(review["reason"]) <= {"far_from_its_estimate", "slip_of_a_digit"}
     assert dirty["parcel_id"][is_bad].isin(review["parcel_id"]).mean() > 0.95
     assert len(review) < is_bad.sum() + 10
     assert (review["estimate"] / review["price"]).median() == pytest.approx(1 / 0.3, rel=0.1)

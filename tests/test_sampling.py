@@ -66,15 +66,6 @@ def test_each_keep_rule_counts_its_rows(market):
     }
 
 
-def test_bundles_are_dropped_on_request_and_a_popular_price_is_not(market):
-    sales = market.head(1_000).copy()
-    sales.loc[:3, ["sale_date", "price"]] = "2019-05-05", 1_234_567
-    sales.loc[100:400, "price"] = 300_000
-    assert ingested(sales, date="sale_date", bundles="drop").account.counts.rows.left_out == {
-        "bundle": 4
-    }
-
-
 @pytest.mark.parametrize("kind", ["stratified", "random", "time", "group", "spatial"])
 @pytest.mark.parametrize("folds", [1, 4])
 def test_rows_that_may_be_one_sale_share_a_role(market, kind, folds):

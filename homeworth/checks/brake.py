@@ -25,7 +25,7 @@ RULES = {
     "lone_date": "slips in the date",
     "lot": "sales of the bare lot",
     "slip_of_a_digit": "slips of a digit",
-    "far_from_its_estimate": "too far from their estimates to be market sales",
+    "far_from_its_estimate": "deals outside the market, far from their estimates",
 }
 
 

@@ -71,8 +71,9 @@ def find_repeats(
     is_copy = keys.duplicated().to_numpy()
     if is_copy.any() and not ids:
         again = keys.groupby([0, file]).cumcount()
-        cells = pd.DataFrame({name: table.cells(name).iloc[rows] for name in _traits(table, roles)})
-        hashes = pd.util.hash_pandas_object(cells.assign(**{"": 0}), index=False).to_numpy()
+        cells = {name: table.cells(name).array[rows] for name in _traits(table, roles)}
+        traits = pd.DataFrame({"": np.zeros(len(rows)), **cells})
+        hashes = pd.util.hash_pandas_object(traits, index=False).to_numpy()
         # Look-alikes within a file then stay, and a later file's copy is matched with each.
         if not are_beyond_chance(
             hashes, prices, days, _count_copies(again > 0, alike, prices, days)
@@ -94,7 +95,11 @@ def find_repeats(
         place[is_placed], prices[is_placed], days[is_placed], n_matches
     )
     deed = connected_groups(everyone, *by_id)
-    sale = connected_groups(deed, *[rare][:by_chance], *[at_a_place][: bool(is_real)])
+    sale = connected_groups(deed, at_a_place) if is_real else deed
+    if by_chance:
+        # A mere match of date and price must not join sales that an id or a place tells apart.
+        is_alone = np.bincount(sale, ~is_copy)[sale] <= 1
+        sale = connected_groups(sale, np.where(is_alone, rare, NO_HOME))
     is_several = ~is_copy & (np.bincount(sale, ~is_copy)[sale] > 1)
     is_again, is_part, is_bundle = np.zeros((3, len(rows)), dtype=bool)
     if is_several.any():

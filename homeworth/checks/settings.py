@@ -71,6 +71,9 @@ def _switches(params: Params, train: Sales) -> Iterator[tuple[str, bool, str]]:
     yield "features.screen", len(train) < MIN_SCREENED, f"it needs {MIN_SCREENED} sales"
     sizes = correlated_sizes(train.sample(5_000).rows()) if features.auto_ratios else []
     yield "features.auto_ratios", not sizes, "no two columns are sizes that grow together"
+    numbers = [each.name for each in schema.features if each.kind == "number"]
+    is_read = data.parcels or (schema.date and match_name(data.built or "", numbers))
+    yield "data.built", not is_read, "it needs data.date, and to be a number that is learned from"
     yield "data.bundles", not data.date, "data.date is not set"
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.checks.account import Account
+from homeworth.checks.screen import BUNDLE
 from homeworth.evaluation.breakdown import named_groups
 from homeworth.evaluation.chasing import Spike, find_spike
 from homeworth.evaluation.evaluate import Evaluation
@@ -57,6 +58,8 @@ class Comparison:
         sales = evaluation.sales[["price", "estimate"]].mul(factors, axis=0).assign(day=days)
         sales = sales.rename(columns={"estimate": NEW})
         sales[PRIOR] = np.append(roll.amounts("prior"), np.nan)[parcels_of(homes, roll, model)]
+        # One price for several homes is no price of either.
+        sales = sales[evaluation.sales["suspected"] != BUNDLE]
         is_recent = sales["day"] > sales["day"].max() - RECENT_YEARS * DAYS_PER_YEAR
         sales = sales[is_recent] if is_recent.sum() >= MIN_RECENT_SALES else sales
         has_prior = sales[PRIOR] > 0

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from homeworth.checks.account import Account
+from homeworth.checks.brake import RULES
 from homeworth.evaluation.evaluate import Evaluation
-from homeworth.numerics.metrics import floored
+from homeworth.numerics.metrics import all_metrics, floored
 from homeworth.params.sections import Report
 from homeworth.pricing.effects import MAIN_COLUMNS, against_the_trends
 from homeworth.pricing.model import Model
@@ -17,7 +18,7 @@ from homeworth.reports.pages import label_of, render, study_lines
 from homeworth.sales.folds import Splits
 
 MAX_IMPORTANT = 15
-WORST_MISSES = 10
+WORST_MISSES, EXAMPLES = 10, 3
 MAX_PHRASES = 20
 
 
@@ -30,6 +31,7 @@ def study_page(
     homes = (splits.test if evaluation.on_test else splits.train).homes.loc[sales.index]
     prices = sales["price"].to_numpy()
     ratios = floored(sales["estimate"].to_numpy(), prices) / prices
+    is_usual = sales["suspected"].isna().to_numpy()
     importance = model.importance()
     main = [
         name
@@ -53,6 +55,22 @@ def study_page(
         evaluation=evaluation,
         n_screened=int(evaluation.review["estimate"].count()),
         n_scored=len(sales),
+        brakes=[
+            (
+                each.text,
+                evaluation.review[evaluation.review["reason"] == each.reason]
+                .head(EXAMPLES)
+                .to_dict("records"),
+            )
+            for each in evaluation.brakes
+        ],
+        suspected=sales["suspected"].value_counts().to_dict(),
+        apart=all_metrics(
+            prices[is_usual],
+            sales["estimate"].to_numpy()[is_usual],
+            np.zeros(is_usual.sum(), dtype=int),
+        ),
+        rules=RULES,
         typical_miss=np.median(np.abs(ratios - 1)),
         typical_amount=np.median(np.abs(sales["estimate"] - prices)),
         baseline_rule=evaluation.baseline_rule,
