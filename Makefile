@@ -2,7 +2,7 @@ UV := $(shell command -v uv || echo .uv/bin/uv)
 # DVC starts each stage with a plain `python`, which must be this environment's.
 RUN := PATH="$(CURDIR)/.venv/bin:$$PATH"
 
-.PHONY: all test lint
+.PHONY: all test test-all lint
 
 all: .venv/installed
 	@command -v git >/dev/null || { echo "error: git is missing. Get it from git-scm.com."; exit 1; }
@@ -11,6 +11,9 @@ all: .venv/installed
 
 test: .venv/installed
 	$(RUN) pytest
+
+test-all: .venv/installed
+	$(RUN) pytest -m ''
 
 lint: .venv/installed
 	$(RUN) ruff check .

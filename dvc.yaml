@@ -102,7 +102,7 @@ stages:
 
   evaluate:
     cmd: python -m stages.evaluate
-    params: [seed, models, report]
+    params: [seed, impute, features, models, report]
     deps: [data/ingested, data/account.zip, data/test_prices.parquet, data/selection.zip,
            models/trained, models/tested.homeworth,
            stages/evaluate.py, stages/common, homeworth]

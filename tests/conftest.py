@@ -30,12 +30,18 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+LONG_MODULES = {"any_project", "docs", "dvc", "properties", "sharing", "tutorial", "wheel"}
 MARKET_COLUMNS = {
     "id": ["parcel_id"],
     "date": "sale_date",
     "coordinates": ["latitude", "longitude"],
     "areas": ["district"],
 }
+
+
+def pytest_collection_modifyitems(items):
+    # The long ones go first, so that neither worker is left with them at the end.
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONG_MODULES)
 
 
 @pytest.fixture(scope="session", autouse=True)

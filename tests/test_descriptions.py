@@ -106,3 +106,33 @@ def test_the_weights_are_a_ridge_regressions_without_the_own_fold(town):
     weights = descriptions._cross_fitted_ridge(x, y, folds)[:, 3]
     ridge = Ridge(descriptions.PENALTY, fit_intercept=False).fit(x[folds != 3], y[folds != 3])
     assert np.corrcoef(weights, ridge.coef_)[0, 1] > 0.9999
+
+
+def worth(model, town, text):
+    homes = town.head(40).assign(parcel="new")
+    priced = [model.predict(homes.assign(remarks=each)) for each in (text, "")]
+    return np.median(priced[0]["estimate"] / priced[1]["estimate"]), priced[0]
+
+
+def test_a_phrase_is_worth_the_same_in_any_text_and_counts_once(described):
+    wording = described.model.preparation.features.steps["descriptions"].wordings[0]
+    texts = "sea view", "sea view. " * 9, "A quiet street, sea view, needs work, near the park"
+    effects = [wording.phrases_in(text, -1)["sea view"] for text in texts]
+    assert effects[0] > 0 and effects == pytest.approx([effects[0]] * 3)
+
+
+def test_no_pair_runs_across_a_comma():
+    phrases = Phrases.fit_transform("c", pd.array(["Washer, stone foundation"] * 5), [])[0].phrases
+    assert "stone foundation" in phrases and "washer stone" not in phrases
+
+
+def test_a_stuffed_description_is_bounded_with_a_note_and_a_wider_range(town, described):
+    phrases = described.model.phrases()
+    stuffed = ", ".join(phrases["phrase"][phrases["effect"] > 0])
+    best = ", ".join(phrase for phrase, effect in PHRASE_EFFECTS.items() if effect > 0)
+    (claimed, priced), (real, usual) = (
+        worth(described.model, town, each) for each in (stuffed, best)
+    )
+    assert claimed < 1.05 * real
+    assert priced["notes"].str.contains("description says more").all()
+    assert (priced["high"] / priced["low"] > usual["high"] / usual["low"]).all()

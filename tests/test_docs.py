@@ -44,11 +44,13 @@ def test_the_python_page(tmp_path, monkeypatch, market):
     assert (tmp_path / "report.html").exists()
 
 
+@pytest.mark.slow
 def test_the_california_page(tmp_path):
     project = follow("california.md", tmp_path)
     assert project.json("plots/models/gradient_descent/fit.json")["steps"] < 500
 
 
+@pytest.mark.slow
 def test_the_ames_page(tmp_path):
     errors = {
         name: metrics["xgboost"]["cv"]
@@ -58,6 +60,7 @@ def test_the_ames_page(tmp_path):
     assert errors["all-columns"] < 18_000
 
 
+@pytest.mark.slow
 def test_the_experiments_page(tmp_path):
     project = follow("experiments.md", tmp_path, **QUICKER)
     experiments = project.experiments()

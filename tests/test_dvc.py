@@ -63,6 +63,7 @@ def test_changing_one_model_retrains_it_alone_and_shows_in_the_diffs(project):
     assert "were not run" in project.run("homeworth", "compare", "HEAD~", "HEAD", succeeds=False)
 
 
+@pytest.mark.slow
 def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_in_git(
     project, tmp_path
 ):

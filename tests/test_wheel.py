@@ -2,10 +2,13 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.projects import Project
 from tests.studies import ROOT
 
 
+@pytest.mark.slow
 def test_a_built_wheel_runs_a_study_outside_the_checkout(tmp_path, monkeypatch):
     outside, programs = (
         Project(tmp_path),

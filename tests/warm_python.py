@@ -1,9 +1,10 @@
-"""A `python` for DVC to start stages with, which forks from a process that has the imports done.
+"""A `python`, `dvc` and `homeworth` that fork from a process which has the imports done.
 
-Imports are most of a small stage's time. The tests of interruptions and of the wheel, and those
+Imports are most of a small command's time. The tests of interruptions and of the wheel, and those
 that name `sys.executable`, still start real interpreters.
 """
 
+import gc
 import json
 import os
 import runpy
@@ -18,17 +19,32 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 CLIENT = """#!{python} -IS
-import json, os, socket, sys
+import json, os, resource, socket, sys
 
-if not " ".join(sys.argv[1:3]).startswith("-m stages.") or "PYTHONPATH" in os.environ:
-    os.execv({python!r}, [{python!r}, *sys.argv[1:]])
+name, *arguments = os.path.basename(sys.argv[0]), *sys.argv[1:]
+is_usual = name != "python" or " ".join(arguments).startswith("-m stages.")
+is_limited = resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY
+if not is_usual or is_limited or "PYTHONPATH" in os.environ:
+    real = os.path.join(os.path.dirname({python!r}), name)
+    os.execv(real, [real, *arguments])
 server = socket.socket(socket.AF_UNIX)
 server.connect({address!r})
 socket.send_fds(server, [b"!"], [0, 1, 2])
-server.sendall(json.dumps([os.getcwd(), dict(os.environ), sys.argv[2:]]).encode() + b"\\n")
+server.sendall(json.dumps([os.getcwd(), dict(os.environ), [name, *arguments]]).encode() + b"\\n")
 sys.exit(int(server.recv(8) or 1))
 """
 IMPORTS = (
+    "dvc.cli.parser",
+    "dvc.repo.experiments.queue.celery",
+    "dvc.repo.experiments.run",
+    "dvc.repo.index",
+    "dvc.repo.reproduce",
+    "dvc.utils.hydra",
+    "dulwich.porcelain",
+    "hydra",
+    "pygit2",
+    "homeworth.cli.main",
+    "homeworth.project.creation",
     "homeworth.fitting",
     "homeworth.reports.study_page",
     "homeworth.reports.exploration",
@@ -43,12 +59,15 @@ IMPORTS = (
 @contextmanager
 def on_the_path():
     with TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
-        address, client = str(Path(folder, "socket")), Path(folder, "python")
-        client.write_text(CLIENT.format(python=sys.executable, address=address), "utf-8")
-        client.chmod(0o755)
+        address = str(Path(folder, "socket"))
+        for client in (Path(folder, name) for name in ("python", "dvc", "homeworth")):
+            client.write_text(CLIENT.format(python=sys.executable, address=address), "utf-8")
+            client.chmod(0o755)
         listener.bind(address)
         listener.listen()
-        server = subprocess.Popen([sys.executable, "-P", __file__], stdin=listener)
+        # Its streams are pipes, as its clients' are, since libraries keep hold of them.
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        server = subprocess.Popen([sys.executable, "-P", "-u", __file__], stdin=listener, **pipes)
         before = os.environ["PATH"]
         os.environ["PATH"] = os.pathsep.join([folder, before])
         try:
@@ -57,11 +76,15 @@ def on_the_path():
             os.environ["PATH"] = before
             server.kill()
             server.wait()
+            server.stdout.close()
+            server.stderr.close()
 
 
 def _serve():
     for name in IMPORTS:
         import_module(name)
+    # Otherwise each child's first collection would copy every page.
+    gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener = socket.socket(fileno=os.dup(0))
     while True:
@@ -80,15 +103,18 @@ def _run(client):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
-    sys.path.insert(0, folder)
-    # The streams were opened on the server's own files, which may have been seekable.
-    sys.stdout, sys.stderr = (os.fdopen(each, "w", buffering=1) for each in (1, 2))
     try:
-        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        if sys.argv[0] == "python":
+            sys.path.insert(0, folder)
+            del sys.argv[:2]
+            runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+        else:
+            sys.argv[0] = str(Path(sys.executable).with_name(sys.argv[0]))
+            runpy.run_path(sys.argv[0], run_name="__main__")
     except SystemExit as stop:
         if isinstance(stop.code, str):
             print(stop.code, file=sys.stderr)
-        return int(bool(stop.code))
+        return stop.code if isinstance(stop.code, int) else int(bool(stop.code))
     except Exception:  # noqa: BLE001
         traceback.print_exc()
         return 1

@@ -1,5 +1,6 @@
 """Finding the rows that are one sale: copies of it, and the parcels or buildings that it covers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -173,6 +174,9 @@ def _alike(
     names = _traits(table, roles)
     sample = rows[spread_sample(len(rows), 2_000)]
     n_values = {name: table.cells(name).iloc[sample].nunique(dropna=False) for name in names}
+    # Where the cells allow hardly more different rows than there are, equal ones say nothing.
+    if math.prod([*n_values.values(), int(key.max()) + 1]) < 3 * len(rows) and not roles.ids:
+        return np.arange(len(rows))
     # Sorted by the columns that vary most, so that a copy lies next to its original.
     names.sort(key=lambda name: -n_values[name])
     cells = [table.cells(name).iloc[rows[shared]] for name in names]
