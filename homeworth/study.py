@@ -60,10 +60,9 @@ def run_study(
         )
         folds.clear()
         del fold
-        evaluation = evaluate(tested, selection, results, ingested, params.section(Report), seed)
+        evaluation = evaluate(tested, selection, results, ingested, params.section(Report))
 
-        model = tested
         if settings.refit and len(splits.test):
             tell("Refitting it on every sale")
-            model = refit(tested, splits, ingested.test_prices, params, workers)
+        model = refit(tested, splits, ingested.test_prices, params, workers)
     return Study(trained, selection, evaluation, tested, model)

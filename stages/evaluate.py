@@ -26,7 +26,7 @@ def main(params: Params) -> None:
     ]
     test_prices = read_parquet(paths.TEST_PRICES)["price"]
     ingested = Ingested(read_splits(paths.SPLITS), test_prices, Account.open(paths.ACCOUNT))
-    evaluation = evaluate(model, selection, results, ingested, params.section(Report), params.seed)
+    evaluation = evaluate(model, selection, results, ingested, params.section(Report))
     evaluation.save(paths.EVALUATION)
     write_metrics(evaluation, ingested.account.counts, paths.METRICS)
     write_table(paths.REVIEW, evaluation.review, for_excel=True)

@@ -3,7 +3,6 @@
 from homeworth.files import copy_whole
 from homeworth.frames import read_parquet
 from homeworth.params.file import Params
-from homeworth.params.sections import Train
 from homeworth.pricing.model import Model
 from homeworth.sales.storage import read_splits
 from homeworth.training.refit import refit
@@ -14,7 +13,7 @@ from stages.common.running import run_stage
 
 def main(params: Params) -> None:
     test_prices = read_parquet(paths.TEST_PRICES)["price"]
-    if not (params.section(Train).refit and len(test_prices)):
+    if not len(test_prices):
         copy_whole(paths.TESTED_MODEL, paths.MODEL)
         return
     tested = Model.open(paths.TESTED_MODEL, is_trusted=True)

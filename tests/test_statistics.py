@@ -6,7 +6,7 @@ from scipy.stats import ttest_rel
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
-from homeworth.evaluation.differences import Difference
+from homeworth.numerics.differences import Difference
 from homeworth.numerics.ratio_statistics import are_extreme
 from homeworth.numerics.regression import PENALTIES, NormalEquations
 from homeworth.preparation.features.cross_fitting import CategoryMeans

@@ -21,7 +21,7 @@ from homeworth.checks.suspects import Suspects
 from homeworth.errors import HomeworthError
 from homeworth.sales.folds import Sales
 from homeworth.sales.ordering import Line
-from homeworth.tables.vocabulary import ASKING, EARLIER, hints_at
+from homeworth.tables.vocabulary import ASKING, EARLIER, PRICE, hints_at
 
 # Median misses. A column that holds the price is within 2% of it even when it is rounded, where an
 # asking price misses by a few percent. Several honest columns come closer than one, so less is
@@ -84,9 +84,15 @@ def scan_for_leaks(suspects: Suspects, trusted: Collection[str] = ()) -> Scan:
     strong = [
         _finding(suspects, name, formula)
         for name, formula in alone.items()
-        if formula.miss <= STRONG_MISS and name not in (leak.column for leak in leaks)
+        if name not in (leak.column for leak in leaks) and _is_strong(suspects, name, formula)
     ]
     return Scan(leaks, strong)
+
+
+def _is_strong(suspects: Suspects, name: str, formula: Formula) -> bool:
+    """A formula is fitted where its column is filled, and that says little if it seldom is."""
+    is_usual = (np.nan_to_num(suspects.numbers[name]) != 0).mean() > 0.5
+    return formula.miss <= STRONG_MISS and bool(is_usual or hints_at(name, PRICE | ASKING))
 
 
 def sorted_by_price(train: Sales, trusted: Collection[str]) -> list[Line]:

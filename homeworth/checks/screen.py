@@ -22,6 +22,8 @@ MIN_SALES = 50
 YOUNG_YEARS, LOT_DEVIATIONS = 1, 3.0
 # A new estate may lie this far below the old homes around it. Its lots lie further.
 ESTATE_FACTOR = 3.0
+# A number is beyond the known ones by this factor, which a newer year never is.
+BEYOND = 1.2
 
 
 def screen_sales(rows: Rows, settings: Features, seed: int, plan: FoldPlan) -> Screened:
@@ -41,10 +43,11 @@ def screen_sales(rows: Rows, settings: Features, seed: int, plan: FoldPlan) -> S
 
     reasons = np.full(len(rows), "", dtype=object)
     if settings.screen:
-        is_far = are_far(residuals, like=baseline.residuals)
-        # An estimate above every price is an extrapolation, and says nothing against the sale.
-        is_far &= estimates <= meta.price.max()
-        is_lot = is_young & (residuals < -max(LOT_DEVIATIONS * scatter, np.log(LOW_FACTOR)))
+        # An extrapolation says nothing against a sale.
+        is_known = (estimates <= meta.price.max()) & ~_are_unlike(rows, ~is_asked)
+        is_far = is_known & are_far(residuals, like=baseline.residuals)
+        is_cheap = residuals < -max(LOT_DEVIATIONS * scatter, np.log(LOW_FACTOR))
+        is_lot = is_known & is_young & is_cheap
         side = np.sign(residuals) * (is_far | is_lot)
         by_kind, by_area = (explained_by_a_class(rows, tag, side) for tag in ("category", "area"))
         is_lot &= ~by_kind & ~(by_area & (residuals > -np.log(ESTATE_FACTOR)))
@@ -57,6 +60,16 @@ def screen_sales(rows: Rows, settings: Features, seed: int, plan: FoldPlan) -> S
         reasons[are_totals(meta.day, meta.price, residuals, is_matched)] = BUNDLE
     out = (reasons != "") & ~meta.vouched
     return Screened(rows=meta.row[out], estimates=estimates[out], reasons=reasons[out].tolist())
+
+
+def _are_unlike(rows: Rows, is_judge: np.ndarray) -> np.ndarray:
+    """Homes that lie beyond all those that the baseline saw, as the first studio flats do."""
+    is_unlike = np.zeros(len(rows), dtype=bool)
+    for values in (rows.columns[name] for name in rows.named("number")):
+        if len(known := values[is_judge & (values > 0)]):
+            is_unlike |= (values > 0) & (values < known.min() / BEYOND)
+            is_unlike |= values > known.max() * BEYOND
+    return is_unlike
 
 
 def _are_young(rows: Rows, built: str | None) -> np.ndarray:

@@ -138,6 +138,19 @@ def _add_ratios(ratios: argparse.ArgumentParser) -> None:
     ratios.add_argument("--since", metavar="DATE", help="use only the sales from this day on")
     ratios.add_argument("--until", metavar="DATE", help="use only the sales up to this day")
     ratios.add_argument(
+        "--legal-level",
+        type=float,
+        metavar="SHARE",
+        help="the share of market value that the law assesses, such as 0.35 (default: 1)",
+    )
+    ratios.add_argument(
+        "--cod",
+        type=float,
+        nargs=2,
+        metavar=("LOW", "HIGH"),
+        help="the range of the COD for this kind of property (default: 5 15)",
+    )
+    ratios.add_argument(
         "-o", "--output", type=_path, required=True, metavar="OUT", help=".html, .xlsx or .csv"
     )
     _add_spelling(ratios)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
-from homeworth.evaluation.differences import Difference
 from homeworth.evaluation.runs import Run, common_keys, paired
+from homeworth.numerics.differences import Difference
 from homeworth.numerics.metrics import fold_errors
 from homeworth.params.sections import Metric
 from homeworth.sales.assignment import connected_groups

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from homeworth.evaluation.comparison import Pair, Ranking, Shared
-from homeworth.evaluation.differences import Difference
 from homeworth.evaluation.runs import Run
+from homeworth.numerics.differences import Difference
 from homeworth.params.writing import inline
 from homeworth.tables.figures import figure_text
 

@@ -2,33 +2,31 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from homeworth.archive import Stored
 from homeworth.checks.brake import Brake
 from homeworth.checks.ingest import Ingested
-from homeworth.evaluation.breakdown import (
-    coverage_table,
-    default_areas,
-    named_groups,
-    ranked_groups,
-)
+from homeworth.evaluation.breakdown import default_areas, misses_table, named_groups
 from homeworth.evaluation.local_median import local_medians
-from homeworth.evaluation.ratio_study import with_price_tenths
+from homeworth.evaluation.outcome import market_outcome
+from homeworth.evaluation.ratio_study import study_by_group
 from homeworth.evaluation.review import review, screen_brakes
-from homeworth.evaluation.verdict import failures, outside_the_standard
+from homeworth.evaluation.standard import failed_standards
+from homeworth.evaluation.verdict import failures
 from homeworth.frames import Frame
+from homeworth.numerics.metrics import floored
 from homeworth.params.file import Params
 from homeworth.params.sections import BLEND, Metric, Report
 from homeworth.pricing.model import Model
 from homeworth.sales.folds import FINAL
 from homeworth.sales.schema import Typed
+from homeworth.tables.dates import as_days
 from homeworth.training.leaderboard import Scored, leaderboard
 from homeworth.training.refit import screened_sales
 from homeworth.training.selection import Selection
 from homeworth.training.train import TrainingResult
-
-ESTIMATE_FIFTH = "fifth of the estimate"
 
 
 class Evaluation(Stored):
@@ -47,8 +45,10 @@ class Evaluation(Stored):
     # For each sale: every model's estimate.
     estimates: Frame
     baseline_rule: str
+    # What the market did in each period of the test sales.
+    outcome: Frame | None
     failures: list[str]
-    # Where the assessors' standard is not met. Only in a reassessment is that a failure.
+    # Where the assessors' standard is not met. Only a reassessment says so unasked.
     outside_standard: list[str]
     is_reassessment: bool
     review: Frame
@@ -61,7 +61,6 @@ def evaluate(
     results: Sequence[TrainingResult],
     ingested: Ingested,
     settings: Report,
-    seed: int,
 ) -> Evaluation:
     splits, best, on_test = ingested.splits, selection.best, len(ingested.test_prices) > 0
     validation = splits.train.loc(selection.estimates.index)
@@ -80,7 +79,8 @@ def evaluate(
         scored, estimates, figures = validation, selection.estimates, selection.ranges
 
     rule, guesses = local_medians(
-        fold for fold in splits.folds() if (fold.name == FINAL) == on_test
+        (fold for fold in splits.folds() if (fold.name == FINAL) == on_test),
+        pd.Series(scored.prices, scored.homes.index),
     )
     sales = figures[["low", "high"]].assign(
         estimate=estimates[best], price=scored.prices, baseline=guesses
@@ -93,15 +93,24 @@ def evaluate(
     seconds = {each.name: each.seconds for each in results}
     seconds[BLEND] = sum(seconds[name] for name in selection.blend.weights)
     level = model.ranges.level
-    coverage = coverage_table(sales, {ESTIMATE_FIFTH: ranked_groups(winners, 5), **areas}, level)
-    study = with_price_tenths(scored.prices, winners, named or areas, seed)
+    schema, market = scored.schema, model.preparation.features.market
+    others = [*([schema.date.name] if schema.date else []), *schema.kinds[:1]]
+    coverage = misses_table(
+        sales, dict(named_groups(name, columns) for name in others) | areas, level
+    )
+    # The estimates are of market values, whatever share of those the law assesses.
+    standard = settings.standard.model_copy(update={"level": 1.0})
+    study = study_by_group(scored.prices, winners, named or areas, standard, is_blind=True)
+    outcome = None
+    if market and schema.date and on_test:
+        misses = np.log(scored.prices / floored(winners, scored.prices))
+        outcome = market_outcome(market, as_days(scored.homes[schema.date.name]), misses)
     screened = model.preparation.features.screened
     if on_test:
         screened = screened_sales(splits, ingested.test_prices, Params(model.about.params or {}))
     sales["suspected"] = pd.Series(screened.reasons, screened.rows, dtype="str")
     reviewed = review(ingested, screened)
-    failed = failures(sales, rule, level, coverage, list(areas))
-    outside = outside_the_standard(study[study["by"].isin(["all", *areas])])
+    failed = failures(sales, rule, level, coverage, list(areas), settings.label)
     return Evaluation(
         metric=selection.metric,
         best=best,
@@ -113,8 +122,9 @@ def evaluate(
         sales=sales,
         estimates=estimates,
         baseline_rule=rule,
-        failures=failed + (outside if selection.is_reassessment else []),
-        outside_standard=outside,
+        outcome=outcome,
+        failures=failed,
+        outside_standard=failed_standards(study, standard, settings.label),
         is_reassessment=selection.is_reassessment,
         review=reviewed,
         brakes=ingested.account.brakes + screen_brakes(screened, ingested.account),

@@ -1,7 +1,7 @@
 """A ratio study of any values against any prices."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +9,29 @@ import numpy as np
 import pandas as pd
 
 from homeworth.errors import HomeworthError
-from homeworth.evaluation.breakdown import named_groups, ranked_groups
-from homeworth.numerics.ratio_statistics import study_by_group
-from homeworth.params.sections import Seed
+from homeworth.evaluation.breakdown import Bands, named_groups
+from homeworth.evaluation.fairness import gaps_at_one_price
+from homeworth.evaluation.standard import ALL, PRICE_TENTH, VALUE_BAND, failing
+from homeworth.numerics.metrics import floored
+from homeworth.numerics.ratio_statistics import (
+    MIN_GROUP_SALES,
+    are_extreme,
+    ratio_statistics,
+    with_intervals,
+    worth_of,
+)
+from homeworth.params.sections import Standard
 from homeworth.sales.inference import number_column
 from homeworth.tables.arrow import as_pandas, is_frame
 from homeworth.tables.table import Table
 
-PRICE_TENTH = "price tenth"
+FIGURES = ["value", "low", "high", "untrimmed"]
+COLUMNS = [
+    "by", "group", "sales", "statistic", "value", "low", "high", "trimmed", "untrimmed", "band",
+    "fails",
+]  # fmt: skip
+# Within a band of prices, these would only show that the band was cut by price.
+_MOOT_IN_A_BAND = ["prd", "prb", "mki", "gap_at_one_price"]
 # One sale has no spread.
 MIN_SALES = 2
 
@@ -33,12 +48,18 @@ class Audit:
     lines: list[str]
 
 
-def ratio_study(values: Any, prices: Any, by: Any = None) -> pd.DataFrame:
+def ratio_study(
+    values: Any, prices: Any, by: Any = None, standard: dict[str, Any] | None = None
+) -> pd.DataFrame:
     """The rows of `metrics/ratio_study.csv`, for a value and a price of each sale.
 
     `by` gives each sale's group: one column, or a DataFrame or dict of several. Pairs in which
     either figure is missing or not above zero are left out, with a warning that counts them.
+    `standard` is as `report.standard`, such as `{"level": 0.35, "cod": [5, 20]}`.
     """
+    if isinstance(standard, dict) and isinstance(standard.get("cod"), tuple):
+        standard = standard | {"cod": list(standard["cod"])}
+    limits = Standard.parse(standard, "standard")
     by = as_pandas(by) if is_frame(by) else by
     if isinstance(by, pd.DataFrame | Mapping):
         groupings = {str(name): cells for name, cells in by.items()}
@@ -58,19 +79,71 @@ def ratio_study(values: Any, prices: Any, by: Any = None) -> pd.DataFrame:
         )
     columns = {name: _column(each, "by", prices)[kept] for name, each in groupings.items()}
     groups = dict(named_groups(name, pd.DataFrame(columns)) for name in columns)
-    return with_price_tenths(amounts[kept], values[kept], groups, Seed().seed)
+    return study_by_group(amounts[kept], values[kept], groups, limits)
 
 
-def with_price_tenths(
-    prices: np.ndarray, values: np.ndarray, groupings: dict[str, pd.Categorical], seed: int
+def study_by_group(
+    prices: np.ndarray,
+    values: np.ndarray,
+    groupings: dict[str, pd.Categorical],
+    standard: Standard,
+    is_blind: bool = False,
+    worth: np.ndarray | None = None,
 ) -> pd.DataFrame:
+    """A line for each statistic of the whole, of each band of prices and of each group.
+
+    Each group is trimmed on its own. `is_blind` says that the values never saw these sales, and
+    `worth` puts several sets of values into the same bands.
+    """
     if len(prices) < MIN_SALES:
         raise HomeworthError(f"A ratio study needs several sales with a value; got {len(prices)}.")
-    tenths = {PRICE_TENTH: ranked_groups(prices, 10)}
-    study = study_by_group(prices, values, tenths | groupings, seed)
-    # Within a band of prices, these would only show that the band was cut by price.
-    is_moot = (study["by"] == PRICE_TENTH) & study["statistic"].isin(["prd", "prb", "mki"])
-    return study[~is_moot].reset_index(drop=True)
+    values = floored(values, prices) / standard.level
+    worth = worth_of(prices, values) if worth is None else worth
+    bands = {PRICE_TENTH: Bands.of(prices, 10), VALUE_BAND: Bands.of(worth, 5)}
+    whole = _lines(prices, values, ~_are_extreme_everywhere(values / prices, groupings.values()))
+    tables = [whole.assign(by=ALL, group=ALL, band="")]
+    for by, groups in ({by: each.groups for by, each in bands.items()} | groupings).items():
+        members = pd.Series(groups.codes).groupby(groups.codes).indices
+        members.pop(-1, None)
+        kept = np.zeros(len(prices), dtype=bool)
+        for rows in members.values():
+            kept[rows] = ~are_extreme(values[rows] / prices[rows])
+        gaps = gaps_at_one_price(prices[kept], values[kept], groups.codes[kept])
+        for code, rows in members.items():
+            lines, name = _lines(prices[rows], values[rows], kept[rows]), groups.categories[code]
+            lines.loc["relative_level"] = lines.loc["median_ratio"]
+            lines.loc["relative_level", FIGURES] /= whole.loc["median_ratio", "value"]
+            lines.loc["gap_at_one_price"] = lines.loc["median_ratio"]
+            lines.loc["gap_at_one_price", FIGURES] = gaps.loc[code].reindex(FIGURES)
+            if len(rows) < MIN_GROUP_SALES:
+                lines[FIGURES] = np.nan
+            band = bands[by].prices[name] if by in bands and by not in groupings else ""
+            lines = lines.drop(_MOOT_IN_A_BAND if band else [])
+            tables.append(lines.assign(by=by, group=str(name), band=band))
+    study = pd.concat(tables).rename_axis("statistic").reset_index()
+    study = study.astype({"sales": int, "trimmed": int})
+    study.loc[study["statistic"] == "median_ratio", FIGURES] *= standard.level
+    return study.assign(fails=failing(study, standard, is_blind))[COLUMNS]
+
+
+def _lines(prices: np.ndarray, values: np.ndarray, kept: np.ndarray) -> pd.DataFrame:
+    if kept.sum() < MIN_SALES:
+        prices, values = np.full((2, MIN_SALES), np.nan)
+        return _lines(prices, values, np.ones(MIN_SALES, dtype=bool)).assign(sales=kept.sum())
+    untrimmed = pd.Series(ratio_statistics(prices, values), dtype=float)
+    return with_intervals(prices[kept], values[kept], seed=0).assign(
+        untrimmed=untrimmed.where(np.isfinite(untrimmed)), sales=kept.sum(), trimmed=(~kept).sum()
+    )
+
+
+def _are_extreme_everywhere(ratios: np.ndarray, groupings: Iterable[pd.Categorical]) -> np.ndarray:
+    """A ratio stays in the whole if it is ordinary for one of its groups, however bad that is."""
+    is_extreme = are_extreme(ratios)
+    for groups in groupings:
+        grouped = pd.Series(ratios).groupby(groups.codes)
+        is_group = (grouped.transform("size") >= MIN_GROUP_SALES).to_numpy()
+        is_extreme &= are_extreme(ratios / grouped.transform("median").to_numpy()) | ~is_group
+    return is_extreme
 
 
 def _column(cells: Any, name: str, beside: pd.Series | None = None) -> pd.Series:

@@ -1,18 +1,23 @@
 """What failed in a study. The report opens with it."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
 from homeworth.evaluation.breakdown import SMALL_GROUPS
-from homeworth.numerics.ratio_statistics import IAAO_RANGES
+from homeworth.evaluation.standard import place, some
+from homeworth.numerics.regression import SURE
 
 # A model earns its keep if it removes this share of the simple rule's error.
 MIN_GAIN = 0.05
 # Ranges have failed if they hold this much less than they say, and chance does not explain it.
 MAX_SHORTFALL = 0.03
-MAX_NAMED = 5
-TITLES = {"median_ratio": "median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
+# In logs: a group is weak if its typical miss is about a fifth above the whole's.
+MIN_EXCESS = 0.18
+# The standard error of the log of a median miss, times the root of the number of sales.
+_MEDIAN_MISS_ERROR = 1.2
 
 
 def typical_miss(sales: pd.DataFrame, column: str) -> float:
@@ -25,6 +30,7 @@ def failures(
     level: float,
     coverage: pd.DataFrame,
     areas: list[str],
+    label: Callable[[str], str],
 ) -> list[str]:
     """`areas` names the breakdowns that are by place, or by a column of the user's."""
     found = []
@@ -42,34 +48,16 @@ def failures(
     is_real = bdtr(covered, coverage["sales"], level) * n_tests < 0.01
     short = coverage[is_real & (level - coverage["coverage"] > MAX_SHORTFALL)]
     if len(short):
-        places = [
-            f"{line.coverage:.0%} {_place(line.by, line.group)}" for line in short.itertuples()
-        ]
-        found.append(f"The {level:.0%} ranges did not hold: they covered {_some(places)}.")
+        places = [f"{line.coverage:.0%} {place(line, label)}" for line in short.itertuples()]
+        found.append(f"The {level:.0%} ranges did not hold: they covered {some(places)}.")
     return found
 
 
-def outside_the_standard(study: pd.DataFrame) -> list[str]:
-    """A sentence for each statistic whose whole interval is outside its range, in any group."""
-    study, found = study[study["group"] != SMALL_GROUPS], []
-    for name, (least, most) in IAAO_RANGES.items():
-        lines = study[study["statistic"] == name]
-        # A low COD is no failing of a model that is judged on sales which it never saw.
-        outside = lines[(lines["low"] > most) | ((lines["high"] < least) & (name != "cod"))]
-        if len(outside):
-            places = [
-                f"{line.value:.3g} {_place(line.by, line.group)}" for line in outside.itertuples()
-            ]
-            found.append(
-                f"The {TITLES[name]} is outside the IAAO's {least:g} to {most:g}: {_some(places)}."
-            )
-    return found
-
-
-def _place(by: str, group: str) -> str:
-    return "overall" if by == "all" else f"in {by} {group}"
-
-
-def _some(places: list[str]) -> str:
-    rest = f"; and in {len(places) - MAX_NAMED} more" if len(places) > MAX_NAMED else ""
-    return "; ".join(places[:MAX_NAMED]) + rest
+def weakest(coverage: pd.DataFrame, label: Callable[[str], str]) -> str | None:
+    """The groups whose typical miss is clearly above the whole's, each from another breakdown."""
+    excess = np.log(coverage["mdape"].clip(lower=1e-9) / max(coverage["mdape"][0], 1e-9))
+    chance = SURE * _MEDIAN_MISS_ERROR / np.sqrt(coverage["sales"])
+    weak = coverage[(excess > np.maximum(MIN_EXCESS, chance)) & (coverage["group"] != SMALL_GROUPS)]
+    weak = weak.sort_values("mdape", ascending=False).drop_duplicates("by").head(2)
+    places = [f"{each.mdape:.1%} {place(each, label)}" for each in weak.itertuples()]
+    return f"Where it is weakest, it is off by {', and by '.join(places)}." if places else None

@@ -2,20 +2,19 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr, betaincinv, stdtrit
 
-IAAO_RANGES = {
-    "median_ratio": (0.90, 1.10),
-    "cod": (5.0, 15.0),
-    "prd": (0.98, 1.03),
-    "prb": (-0.05, 0.05),
-}
 # Ratios this many interquartile ranges beyond the quartiles are the standard's extreme outliers.
 TRIM_IQRS = 3
-# Enough for the ends of a 95% interval to two digits, and quick for hundreds of groups.
-RESAMPLES = 200
-LARGEST_RESAMPLE = 2_000
+PRD_RANGE, PRB_RANGE = (0.98, 1.03), (-0.05, 0.05)
+# The jackknife leaves out each of so many parts of a sample of so many sales.
+PARTS, LARGEST_SAMPLE = 100, 3_000
 # A group with fewer sales has no stable figures, and would come close to showing single ones.
 MIN_GROUP_SALES = 10
+# These are positive and skewed, so their intervals are made for their logs.
+_SCALES = ("cod", "prd", "fsd")
+# Trimming's fences are estimates too. With heavy tails, that adds this much to a scatter's error.
+_FOR_THE_FENCES = {"cod": 1.2, "fsd": 1.2}
 
 
 def ratio_statistics(prices: np.ndarray, estimates: np.ndarray) -> dict[str, np.ndarray]:
@@ -47,17 +46,53 @@ def ratio_statistics(prices: np.ndarray, estimates: np.ndarray) -> dict[str, np.
 
 
 def with_intervals(prices: np.ndarray, estimates: np.ndarray, seed: int) -> pd.DataFrame:
-    """Each statistic with its 95% percentile interval, by the m-out-of-n bootstrap."""
-    size = min(len(prices), LARGEST_RESAMPLE)
-    draws = np.random.default_rng(seed).integers(len(prices), size=(RESAMPLES, size))
-    resampled, lines = ratio_statistics(prices[draws], estimates[draws]), []
-    for name, value in ratio_statistics(prices, estimates).items():
-        finite = resampled[name][np.isfinite(resampled[name])]
-        ends = np.quantile(finite, [0.025, 0.975]) if len(finite) else np.full(2, np.nan)
-        # Smaller resamples scatter more, by the root of the ratio of the sizes.
-        low, high = value + (ends - value) * np.sqrt(size / len(prices))
-        lines.append({"statistic": name, "value": float(value), "low": low, "high": high})
-    return pd.DataFrame(lines).replace([np.inf, -np.inf], np.nan)
+    """Each statistic's `value`, and the `low` and `high` end of its 95% interval.
+
+    The median's ends are order statistics, and a share's are Clopper and Pearson's: both are exact.
+    The others come from the jackknife.
+    """
+    values = {name: float(each) for name, each in ratio_statistics(prices, estimates).items()}
+    ends, count = _jackknife(prices, estimates, values, seed), len(prices)
+    rank = max(int((bdtr(np.arange(count // 2), count, 0.5) <= 0.025).sum()), 1)
+    ends["median_ratio"] = tuple(np.sort(estimates / prices)[[rank - 1, -rank]])
+    for name in ("ppe10", "ppe20"):
+        hits = round(values[name] * count)
+        ends[name] = (
+            betaincinv(hits, count - hits + 1, 0.025) if hits else 0,
+            betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1,
+        )
+    lines = np.array([[value, *ends[name]] for name, value in values.items()])
+    lines[~np.isfinite(lines)] = np.nan
+    return pd.DataFrame(lines, list(values), ["value", "low", "high"])
+
+
+@np.errstate(all="ignore")
+def _jackknife(
+    prices: np.ndarray, estimates: np.ndarray, values: dict[str, float], seed: int
+) -> dict[str, tuple[float, float]]:
+    """With Student's t, whose degrees of freedom fall when a few sales make most of the variance.
+
+    That is Satterthwaite's rule. A bootstrap's percentiles are too narrow in groups of 30.
+    """
+    parts = min(len(prices), PARTS)
+    if parts < 3:
+        return dict.fromkeys(values, (np.nan, np.nan))
+    size = min(len(prices), LARGEST_SAMPLE) // parts * parts
+    sample = np.random.default_rng(seed).permutation(len(prices))[:size]
+    is_kept = np.arange(size) % parts != np.arange(parts)[:, None]
+    rest = np.broadcast_to(sample, is_kept.shape)[is_kept].reshape(parts, -1)
+    ends = {}
+    for name, replicates in ratio_statistics(prices[rest], estimates[rest]).items():
+        forth, back = (np.log, np.exp) if name in _SCALES else (np.asarray, np.asarray)
+        squares = (forth(replicates) - forth(replicates).mean()) ** 2
+        error = np.sqrt((parts - 1) * squares.mean() * size / len(prices))
+        freedom = np.clip(2 * parts * squares.mean() ** 2 / squares.var(), 2, parts - 1)
+        margin = (
+            stdtrit(np.nan_to_num(freedom, nan=2), 0.975) * error * _FOR_THE_FENCES.get(name, 1)
+        )
+        middle = forth(values[name])
+        ends[name] = float(back(middle - margin)), float(back(middle + margin))
+    return ends
 
 
 def are_extreme(ratios: np.ndarray) -> np.ndarray:
@@ -69,29 +104,9 @@ def are_extreme(ratios: np.ndarray) -> np.ndarray:
     return ((logs < first - reach) | (logs > third + reach)) & (reach > 1e-9)
 
 
-def study_by_group(
-    prices: np.ndarray, estimates: np.ndarray, groupings: dict[str, pd.Categorical], seed: int
-) -> pd.DataFrame:
-    """A line for each statistic of each group. The sales are trimmed once, as a whole."""
-    kept = ~are_extreme(estimates / prices)
-    sets = [("all", "all", np.ones(len(prices), dtype=bool))]
-    for by, groups in groupings.items():
-        members = ((str(name), groups.codes == code) for code, name in enumerate(groups.categories))
-        sets += [
-            (by, name, rows)
-            for name, rows in members
-            if rows.sum() >= MIN_GROUP_SALES and (rows & kept).sum() > 1
-        ]
-    tables = []
-    for by, name, rows in sets:
-        table = with_intervals(prices[rows & kept], estimates[rows & kept], seed)
-        untrimmed = pd.Series(ratio_statistics(prices[rows], estimates[rows]), dtype=float)
-        table["untrimmed"] = table["statistic"].map(untrimmed.replace([np.inf, -np.inf], np.nan))
-        tables.append(
-            table.assign(by=by, group=name, sales=(rows & kept).sum(), trimmed=(rows & ~kept).sum())
-        )
-    columns = ["by", "group", "sales", "statistic", "value", "low", "high", "trimmed", "untrimmed"]
-    return pd.concat(tables, ignore_index=True)[columns]
+def worth_of(prices: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+    """Half the price and half the levelled estimate. By either alone, fair values look tilted."""
+    return (prices + estimates / np.median(estimates / prices)) / 2
 
 
 def _gini(values: np.ndarray, order: np.ndarray) -> np.ndarray:

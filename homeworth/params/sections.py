@@ -1,5 +1,6 @@
 """Every key of params.yaml outside `models`, with its default and its comment."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Literal, Self
@@ -273,14 +274,52 @@ class Label(Section):
     label: Name = key(..., "what the pages call it")
 
 
+class Standard(Section):
+    level: Positive = key(1.0, "the share of market value at which the law has homes assessed")
+    cod: list[Annotated[float, Field(ge=0)]] = key(
+        [5, 15], "the range of the COD for this kind of property"
+    )
+
+    @model_validator(mode="after")
+    def _is_usable(self) -> Self:
+        if len(self.cod) != 2 or self.cod[0] >= self.cod[1]:
+            raise ValueError(f"cod must be a low and a high end, such as [5, 15]; got {self.cod}")
+        if self.level > 2:
+            raise ValueError(f"level is a share, such as 0.35 for 35%; got {self.level:g}")
+        return self
+
+
 class Report(Section):
     by: Name | list[Name] | None = key(None, "a column, or several, to break the errors down by")
     currency: str = key("", "its sign or code, for the pages")
     labels: list[Label] = key([], "readable names for the pages: {column: …, label: …}")
+    standard: Standard = rare_key(Standard(), "what a ratio study is judged by")
+
+    def label(self, column: str) -> str:
+        """The user's label; or else the name in words, if it is written as code."""
+        for each in self.labels:
+            if _plain(each.column) == _plain(column):
+                return each.label
+        if not re.fullmatch(r"[\w .]+", column):
+            return column
+        spaced = re.sub(
+            r"(?<=[a-z]{2})(?=[A-Z\d]{2}|[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", column
+        )
+        # Short words in capitals are abbreviations.
+        words = [
+            word if word.isupper() and len(word) <= 3 else word.lower()
+            for word in spaced.replace("_", " ").split()
+        ]
+        text = " ".join(words) or column
+        return text[0].upper() + text[1:]
 
     @property
     def groupings(self) -> list[str]:
         return [self.by] if isinstance(self.by, str) else self.by or []
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_.-]+", "", name.casefold())
 
 
 def _check_day(name: str, day: str | None) -> None:

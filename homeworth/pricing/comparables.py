@@ -16,6 +16,8 @@ from homeworth.tables.text import unused_name
 
 # Wide enough to hold similar homes, and still one part of a town.
 CANDIDATES = 300
+# If so many of the nearest sales are so recent, no older one is used.
+NEAREST, MIN_RECENT, RECENT_YEARS = 1_000, 10, 2
 # How many of them the model adjusts, beyond those asked for.
 SHORTLIST = 25
 # What one usual distance between candidates, and one year, count beside being wholly unlike.
@@ -39,6 +41,8 @@ class Comparables:
     is_of_its_kind: np.ndarray
     # What each line of an appraiser's grid adds to the price. The first is the time.
     amounts: pd.DataFrame
+    # What else the whole model sees between each sale and the home. It is not added.
+    unexplained: np.ndarray
 
     def figures(self) -> pd.DataFrame:
         """The net and the gross adjustment are shares of the price as time has adjusted it."""
@@ -74,6 +78,7 @@ class Comparables:
             self.km[rows],
             self.is_of_its_kind[rows],
             self.amounts.iloc[rows].reset_index(drop=True),
+            self.unexplained[rows],
         )
 
 
@@ -90,6 +95,11 @@ def find_comparables(
     pool = pool[sales.home_numbers[pool] != rows.meta.home[0]]
     km, unlike = vicinity.distances(rows.meta)[pool], _other_kinds(sales, rows, explainer)[pool]
     near = np.lexsort((km, unlike))
+    nearest = near[:NEAREST] if np.isfinite(km).any() else near
+    nearest = nearest[unlike[nearest] == unlike[nearest[:1]]]
+    recent = nearest[day - sales.days[pool[nearest]] < RECENT_YEARS * DAYS_PER_YEAR]
+    if len(np.unique(sales.home_numbers[pool[recent]])) >= max(MIN_RECENT, 2 * count):
+        near = recent
     near = near[: max(CANDIDATES, 10 * count)] if np.isfinite(km).any() else near
     pool, km, unlike = pool[near], km[near], unlike[near]
 
@@ -101,13 +111,12 @@ def find_comparables(
     best = np.lexsort((cost, unlike))[: 10 * (count + SHORTLIST)]
     best = best[_are_other_homes(sales, pool[best], home, rows)][: count + SHORTLIST]
 
-    factors = np.exp(adjustments(explainer, home, pool[best], day).cumsum(axis=1))
-    adjusted = factors.mul(sales.prices[pool[best]], axis=0)
-    amounts = adjusted - np.column_stack([sales.prices[pool[best]], adjusted.iloc[:, :-1]])
+    lines = adjustments(explainer, home, pool[best], day)
+    amounts, rest = lines.iloc[:, :-1], lines.iloc[:, -1].to_numpy()
     shown_km = km[best] if vicinity.space == "map" else np.full(len(best), np.nan)
-    found = Comparables(sales, pool[best], shown_km, unlike[best] == 0, amounts)
-    figures = found.figures()
-    needed = figures["gross_adjustment"] + figures["time_adjustment"].abs()
+    found = Comparables(sales, pool[best], shown_km, unlike[best] == 0, amounts, rest)
+    # In money, so that a sale is not chosen for its price.
+    needed = np.abs(lines.to_numpy()).sum(axis=1)
     return found.take(np.lexsort((needed, unlike[best]))[:count])
 
 

@@ -13,7 +13,7 @@ from pydantic import Field
 from homeworth.archive import Stored
 from homeworth.numerics.blocks import spread_sample
 from homeworth.numerics.metrics import floored, fold_errors
-from homeworth.numerics.ratio_statistics import IAAO_RANGES, are_extreme, ratio_statistics
+from homeworth.numerics.ratio_statistics import PRB_RANGE, PRD_RANGE, are_extreme, ratio_statistics
 from homeworth.params.sections import Metric
 from homeworth.sales.rows import Metadata
 
@@ -101,8 +101,8 @@ def _mildest(logs: np.ndarray, prices: np.ndarray) -> float:
     def error(stretch: float) -> float:
         return float(np.std((1 + stretch) * logs - np.log(prices)))
 
-    least, most = 1 + MARGIN * (np.array(IAAO_RANGES["prd"]) - 1)
-    aim, excesses = min(MARGIN * IAAO_RANGES["prb"][1], TILT_LEFT * tilt(0)[1]), {}
+    least, most = 1 + MARGIN * (np.array(PRD_RANGE) - 1)
+    aim, excesses = min(MARGIN * PRB_RANGE[1], TILT_LEFT * tilt(0)[1]), {}
     for stretch in (each for each in STRETCHES if error(each) <= (1 + MAX_COST) * error(0)):
         prd, prb = tilt(stretch)
         excesses[stretch] = 2 * max(least - prd, prd - most, 0) + max(prb - aim, 0)

@@ -13,10 +13,13 @@ from homeworth.preparation.preparation import Preparation
 from homeworth.pricing.known_sales import KnownSales
 from homeworth.sales.rows import Rows
 from homeworth.tables.text import unused_name
+from homeworth.tables.vocabulary import AREA_UNIT, MEASURE, RATE, SIZE, hints_at
 
 # About how many altered homes are priced for one answer.
 BUDGET = 8_000
 MAX_PHRASES = 6
+# A column has a direction if its effects that way exceed the others by this share of them all.
+ONE_WAY = 0.4
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Explainer:
     sales: KnownSales
     preparation: Preparation
     price: Callable[[Rows], np.ndarray]
+    # Of each column of grades, its categories' ranks.
+    grades: dict[str, np.ndarray]
 
     @property
     def features(self) -> FeaturePipeline:
@@ -50,6 +55,26 @@ class Explainer:
     @cached_property
     def importance(self) -> pd.DataFrame:
         """Permutation importance: the mean change in the log estimate when a column is swapped."""
+        sizes = np.abs(self._swaps[1]).mean(axis=1)
+        table = pd.DataFrame({"column": list(self.groups), "importance": sizes})
+        return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+    @cached_property
+    def directions(self) -> dict[str, int]:
+        """1 for a number of which more is worth more, and -1 for one of which it is worth less."""
+        (rows, changes), found = self._swaps, {}
+        for name, change in zip(self.groups, changes, strict=True):
+            if name in self.sales.extremes:
+                rises = np.nan_to_num(np.sign(np.roll(rows.columns[name], -1) - rows.columns[name]))
+                if abs(rises @ change) > ONE_WAY * np.abs(change).sum():
+                    found[name] = int(np.sign(rises @ change))
+                if hints_at(name, AREA_UNIT) and not hints_at(name, (MEASURE - SIZE) | RATE):
+                    found[name] = 1
+        return found | self.sales.columns.monotone
+
+    @cached_property
+    def _swaps(self) -> tuple[Rows, np.ndarray]:
+        """Some homes, and by group the change in each when it takes that from the next home."""
         groups = self.groups
         count = int(np.clip(BUDGET // (len(groups) + 1), 20, 500))
         rows, own = self.rows(self.sales.sample(count)), np.tile(np.arange(count), len(groups) + 1)
@@ -58,10 +83,7 @@ class Explainer:
             name: np.where(swapped == at, (own + 1) % count, own) for at, name in enumerate(groups)
         }
         logs = self.log_like(self.price(self.mixed(rows, sources, own))).reshape(-1, count)
-        table = pd.DataFrame(
-            {"column": list(groups), "importance": np.abs(logs[:-1] - logs[-1]).mean(axis=1)}
-        )
-        return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+        return rows, logs[:-1] - logs[-1]
 
     @property
     def _knee(self) -> float:

@@ -25,6 +25,7 @@ from homeworth.pricing.comparables import Comparables, find_comparables
 from homeworth.pricing.effects import effect
 from homeworth.pricing.equity import Equity
 from homeworth.pricing.explainer import Explainer
+from homeworth.pricing.grades import grade_ranks
 from homeworth.pricing.known_sales import KnownSales
 from homeworth.pricing.matching import match_columns, refuse_misread_columns
 from homeworth.pricing.migration.format_1 import from_format_1
@@ -47,6 +48,21 @@ _CELLS_AT_ONCE = 2_000_000
 Homes: TypeAlias = pd.DataFrame | Table
 
 
+class Measured(Stored):
+    """How the estimates and the ranges did, on the test sales or else in cross-validation."""
+
+    on_test: bool
+    sales: int
+    miss: float
+    coverage: float
+
+    @classmethod
+    def of(cls, prices: np.ndarray, figures: pd.DataFrame, on_test: bool) -> Self:
+        inside = (figures["low"] <= prices) & (prices <= figures["high"])
+        miss = (figures["estimate"] / prices - 1).abs().median()
+        return cls(on_test=on_test, sales=len(prices), miss=miss, coverage=inside.mean())
+
+
 class About(Stored):
     # The version that trained the model.
     homeworth: str
@@ -57,6 +73,8 @@ class About(Stored):
     # A file of format 1 has neither.
     params: dict[str, Any] | None
     leaderboard: Frame | None
+    # Files of formats 1 and 2 lack this.
+    measured: Measured | None = None
 
 
 class Model(Stored):
@@ -236,7 +254,10 @@ class Model(Stored):
 
     @cached_property
     def explainer(self) -> Explainer:
-        return Explainer(self.sales, self.preparation, self.estimates)
+        orders = (self.about.params or {}).get("encode", {}).get("ordered", [])
+        return Explainer(
+            self.sales, self.preparation, self.estimates, grade_ranks(self.sales, orders)
+        )
 
     @cached_property
     def vicinity(self) -> Vicinity:

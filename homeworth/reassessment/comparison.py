@@ -8,23 +8,22 @@ import pandas as pd
 
 from homeworth.checks.account import Account
 from homeworth.checks.screen import BUNDLE
-from homeworth.evaluation.breakdown import named_groups
+from homeworth.evaluation.breakdown import default_areas, named_groups
 from homeworth.evaluation.chasing import Spike, find_spike
 from homeworth.evaluation.evaluate import Evaluation
-from homeworth.numerics.ratio_statistics import IAAO_RANGES, study_by_group
-from homeworth.params.sections import Data, Report
+from homeworth.evaluation.ratio_study import study_by_group
+from homeworth.params.sections import Data, Report, Standard
 from homeworth.pricing.model import Model
 from homeworth.reassessment.roll import Roll
 from homeworth.sales.folds import Splits
 from homeworth.sales.ids import IdKeys
-from homeworth.sales.strata import cut_strata
 from homeworth.tables.dates import DAYS_PER_YEAR, as_days, read_day
 from homeworth.tables.text import match_name
 
 NEW, PRIOR = "new", "prior"
 # The standard allows sales of up to five years, if their prices are adjusted for time.
 RECENT_YEARS, MIN_RECENT_SALES = 5, 100
-BANDS = 5
+STATISTICS = ("median_ratio", "cod", "prd", "prb")
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class Comparison:
     sales: pd.DataFrame
     # For each set of values, the lines of a ratio study.
     studies: dict[str, pd.DataFrame]
+    standard: Standard
 
     @classmethod
     def of(
@@ -69,19 +69,23 @@ class Comparison:
         banded = [name for name in (data.built, data.size) if name and match_name(name, columns)]
         names = [*report.groupings, *banded, *([date.name] if date else [])]
         groupings = dict(named_groups(name, columns) for name in names)
-        # Bands of the price alone, or of the value alone, would show a tilt where there is none.
-        groupings = {"value": cut_strata(_worth(sales), BANDS)} | groupings
-        prices = sales["price"].to_numpy()
+        if not report.groupings:
+            groupings = default_areas(model.sales.columns, columns) | groupings
+        # Both sets are compared as assessments, at the legal level.
+        sales[NEW] *= report.standard.level
+        prices, worth = sales["price"].to_numpy(), _worth(sales)
         studies = {
-            name: study_by_group(prices, sales[name].to_numpy(), groupings, seed=0)
+            name: study_by_group(
+                prices, sales[name].to_numpy(), groupings, report.standard, name == NEW, worth
+            )
             for name in (NEW, PRIOR)
             if name in sales
         }
-        return cls(sales, studies)
+        return cls(sales, studies, report.standard)
 
     def overall(self, name: str) -> dict[str, float]:
         lines = self.studies[name].query("by == 'all'").set_index("statistic")["value"]
-        return {statistic: float(lines[statistic]) for statistic in IAAO_RANGES}
+        return {statistic: float(lines[statistic]) for statistic in STATISTICS}
 
 
 @dataclass(frozen=True)
@@ -117,11 +121,10 @@ class Chasing:
 
 
 def _worth(sales: pd.DataFrame) -> np.ndarray:
-    """Half the price and half the values, each set brought to the prices' level; to two digits."""
+    """Half the price and half the values, each set brought to the prices' level."""
     values = sales.drop(columns=["day", "price"])
     levelled = values / values.div(sales["price"], axis=0).median()
-    worth = ((sales["price"] + levelled.mean(axis=1)) / 2).to_numpy()
-    return worth.round(1 - int(np.log10(np.median(worth))))
+    return ((sales["price"] + levelled.mean(axis=1)) / 2).to_numpy()
 
 
 def time_factors(roll: Roll, model: Model, days: np.ndarray) -> np.ndarray:

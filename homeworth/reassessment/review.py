@@ -10,8 +10,8 @@ from homeworth.checks.account import Account
 from homeworth.evaluation.breakdown import default_areas, named_groups
 from homeworth.evaluation.chasing import MIN_SALES
 from homeworth.evaluation.evaluate import Evaluation
-from homeworth.evaluation.verdict import TITLES
-from homeworth.numerics.ratio_statistics import IAAO_RANGES
+from homeworth.evaluation.fairness import in_words
+from homeworth.evaluation.standard import failed_standards
 from homeworth.params import sections
 from homeworth.params.file import Params
 from homeworth.pricing.model import Model
@@ -35,9 +35,9 @@ class RollReview:
     comparison: Comparison
     chasing: Chasing
     on_test: bool
-    # What the evaluation found, in the areas and of the model itself.
+    # What the evaluation found of the model and its ranges.
     failures: list[str]
-    groupings: list[str]
+    report: sections.Report
     prior_as_of: str | None
 
     @classmethod
@@ -59,7 +59,7 @@ class RollReview:
             chasing=Chasing.of(roll, model),
             on_test=evaluation.on_test,
             failures=evaluation.failures,
-            groupings=report.groupings,
+            report=report,
             prior_as_of=params.section(sections.Roll).prior_as_of,
         )
 
@@ -84,23 +84,21 @@ class RollReview:
         day = f" as of {self.roll.as_of}" if self.roll.as_of else ""
         return [f"{len(self.roll.figures):,} parcels{day}: {counts}.", *self.warnings()]
 
+    def in_words(self, name: str) -> list[str]:
+        """How fair one set of values is."""
+        sales, study = self.comparison.sales, self.comparison.studies[name]
+        prices, values = sales["price"].to_numpy(), sales[name].to_numpy()
+        return in_words(prices, values, study, self.report.standard, self.report.label)
+
+    def failed_standards(self, name: str) -> list[str]:
+        study = self.comparison.studies[name]
+        return failed_standards(study, self.report.standard, self.report.label)
+
     def warnings(self) -> list[str]:
         chasing, found = self.chasing, []
         if (n_sales := len(self.comparison.sales)) < MIN_SALES:
             found.append(f"Only {n_sales} sales judge this roll, which is too few to vouch for it.")
-        for name, value in self.comparison.overall(NEW).items():
-            least, most = IAAO_RANGES[name]
-            # A low COD is no failing of values that did not see these sales.
-            is_told = any(
-                line.startswith(f"The {TITLES[name]} ") and "overall" in line
-                for line in self.failures
-            )
-            if not is_told and (value > most or (value < least and name != "cod")):
-                found.append(
-                    f"The new values' {TITLES[name]} is {value:.3g}, outside the IAAO's {least:g} "
-                    f"to {most:g}."
-                )
-        found += self.failures
+        found += [*self.failed_standards(NEW), *self.failures]
         for name, title in ((NEW, "The new values"), (PRIOR, "The values in force")):
             if (spike := chasing.spikes.get(name)) and spike.is_chasing:
                 found.append(f"{title} seem to follow single sales' prices: that is sales chasing.")
@@ -126,7 +124,7 @@ class RollReview:
             "they chase sales": spike and spike.is_chasing,
             "they are nearer to the prices than a model that did not": prior["cod"] < new["cod"],
             "they are at a level that the market had not yet reached": is_rising
-            and prior["median_ratio"] > LATER_LEVEL,
+            and prior["median_ratio"] > LATER_LEVEL * comparison.standard.level,
         }
         found = " and ".join(sign for sign, is_there in signs.items() if is_there)
         return found and f"seem to have already seen the sales that judge them: {found}"
@@ -140,9 +138,13 @@ class RollReview:
         """Of the valued parcels: their count, and their median value, value in force and change."""
         roll = self.roll
         columns = pd.concat([roll.homes, roll.others], axis=1)
-        names = [name for name in self.groupings if match_name(name, columns)]
-        groupings = default_areas(self.model.sales.columns, roll.homes)
-        groupings |= dict(named_groups(name, columns) for name in names)
+        names = [name for name in self.report.groupings if match_name(name, columns)]
+        schema = self.model.sales.columns
+        # However small an area is, its owners will ask about it.
+        areas = roll.homes[schema.areas].astype("category")
+        groupings = {} if schema.areas else default_areas(schema, roll.homes)
+        groupings |= dict(named_groups(name, columns, fewest=1) for name in names)
+        groupings |= dict(named_groups(name, areas, fewest=1) for name in areas)
         figures = pd.DataFrame({name: roll.amounts(name) for name in ("value", "prior", "change")})
         tables = {}
         for by, groups in groupings.items():

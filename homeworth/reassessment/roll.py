@@ -27,6 +27,8 @@ class Roll(Stored):
 
     as_of: str | None
     model: str
+    # The legal level: the values in force are this share of market values.
+    level: float
     # The parcel ids under the roll's own names, the kept columns, and the FIGURES.
     ids: Frame
     kept: Frame
@@ -46,6 +48,7 @@ class Roll(Stored):
         account: Account,
         data: sections.Data,
         settings: sections.Roll,
+        level: float = 1.0,
     ) -> Self:
         table, period = parcels.table, model.sales.period
         kept = [table.find(name, "roll.keep") for name in settings.keep]
@@ -66,13 +69,14 @@ class Roll(Stored):
             "high": _money(step * np.maximum(np.ceil(amounts["high"]), value)),
             "status": pd.Categorical(status),
             "prior": _money(pd.Series(prior)),
-            "change": (step * value / np.where(prior > 0, prior, np.nan) - 1).round(4),
+            "change": (level * step * value / np.where(prior > 0, prior, np.nan) - 1).round(4),
             "notes": objections.before(priced["notes"]),
         }
         others = [name for name in account.unused_columns if name in table.names]
         return cls(
             as_of=as_of,
             model=model_name(model),
+            level=level,
             ids=parcels.labels,
             kept=pd.DataFrame(
                 {name: id_texts(table, name) for name in kept if name not in parcels.key},
@@ -95,7 +99,11 @@ class Roll(Stored):
         own = pd.concat([self.ids, self.kept], axis=1)
         own.columns = [unused_name(name, FIGURES) for name in own]
         figures = self.figures.assign(as_of=self.as_of or "", model=self.model)
-        return pd.concat([own, figures[list(FIGURES)]], axis=1)
+        table = pd.concat([own, figures[list(FIGURES)]], axis=1)
+        if self.level != 1:
+            assessed = pd.Series(self.amounts("value") * self.level).round(2)
+            table[unused_name("assessed", table.columns)] = _money(assessed)
+        return table
 
 
 def model_name(model: Model) -> str:

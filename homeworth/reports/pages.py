@@ -1,5 +1,7 @@
 """Filling the HTML templates. Every value is escaped, so users' text stays text."""
 
+import base64
+import hashlib
 import math
 from functools import cache, partial
 from typing import Any
@@ -9,14 +11,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from homeworth import __version__
 from homeworth.checks.account import reason_text
-from homeworth.numerics.ratio_statistics import IAAO_RANGES
+from homeworth.evaluation.standard import limits
 from homeworth.params.sections import Report
 from homeworth.tables.figures import figure_text, shown_value
-from homeworth.tables.text import name_key
 
 # Each statistic's title, meaning and digits.
 STATISTICS = {
     "median_ratio": ("Median ratio", "value over price, for the middle sale", 3),
+    "relative_level": ("Beside the whole", "a group's median ratio over that of all sales", 3),
+    "gap_at_one_price": (
+        "At one price",
+        "a group's ratios over others' for homes of like worth",
+        3,
+    ),
     "cod": ("COD", "how far ratios scatter around their median, in %", 1),
     "prd": ("PRD", "above 1 when cheap homes are valued high beside dear ones", 3),
     "prb": ("PRB", "the change in the ratio each time value doubles", 3),
@@ -25,6 +32,17 @@ STATISTICS = {
     "ppe20": ("PPE20", "the share of values within 20%", 3),
     "fsd": ("FSD", "the standard deviation of the ratios", 3),
 }
+# The only script of any page. The pages' policy lets no other run.
+_SEARCH = """
+for (const box of document.querySelectorAll("input[type=search]")) {
+  box.hidden = false;
+  box.oninput = () => {
+    const words = box.value.toLowerCase().split(" ");
+    for (const row of box.closest("details").querySelectorAll("tbody tr"))
+      row.hidden = !words.every(word => row.textContent.toLowerCase().includes(word));
+  };
+}
+"""
 
 
 def render(template: str, settings: Report, **values: Any) -> str:
@@ -42,12 +60,19 @@ def _environment(settings_json: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"version": __version__, "statistics": STATISTICS, "good": IAAO_RANGES}
+    environment.globals |= {
+        "version": __version__,
+        "statistics": STATISTICS,
+        "standard": settings.standard,
+        "limits": limits,
+        "search_script": _SEARCH,
+        "search_hash": base64.b64encode(hashlib.sha256(_SEARCH.encode()).digest()).decode(),
+    }
     environment.filters |= {
         "figure": figure_text,
         "money": partial(_money, currency=settings.currency),
         "rough": lambda amount: rounded_like(amount, amount),
-        "label": partial(label_of, settings=settings),
+        "label": settings.label,
         "percent": _percent,
         "change": lambda share: _signed(share, _percent(abs(share))),
         "signed": lambda amount: _signed(amount, _money(abs(amount), "")),
@@ -57,11 +82,6 @@ def _environment(settings_json: str) -> Environment:
         "fixed": _fixed,
     }
     return environment
-
-
-def label_of(column: str, settings: Report) -> str:
-    labels = {name_key(each.column): each.label for each in settings.labels}
-    return labels.get(name_key(column), column)
 
 
 def rounded_like(amount: Any, value: float) -> Any:
@@ -75,7 +95,7 @@ def study_lines(study: pd.DataFrame) -> dict[str, dict[str, dict[str, Any]]]:
     """A ratio study by grouping, group and statistic, with each group's `sales` and `trimmed`."""
     groupings: dict[str, dict[str, dict[str, Any]]] = {}
     for line in study.to_dict("records"):
-        counts = {"sales": line["sales"], "trimmed": line["trimmed"]}
+        counts = {name: line[name] for name in ("sales", "trimmed", "band")}
         group = groupings.setdefault(line["by"], {}).setdefault(line["group"], counts)
         group[line["statistic"]] = line
     return groupings

@@ -28,7 +28,7 @@ def write_pictures(
     save_png(errors.residuals(prices, estimates, rows), plots / "sales/residuals.png")
     save_png(errors.side_by_side(board, metric), plots / "study/models.png")
     if market := model.preparation.features.market:
-        save_png(models.market_index(market), plots / "study/market_index.png")
+        save_png(models.market_index(market, evaluation.outcome), plots / "study/market_index.png")
     for result in results:
         _write_model(result, metric, plots / "models" / result.name)
 

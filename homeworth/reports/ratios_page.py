@@ -3,23 +3,33 @@
 import pandas as pd
 
 from homeworth.evaluation.chasing import find_spike
+from homeworth.evaluation.fairness import in_words
 from homeworth.evaluation.ratio_study import Audit
-from homeworth.evaluation.verdict import outside_the_standard
+from homeworth.evaluation.standard import failed_standards
 from homeworth.params.sections import Report
 from homeworth.reports.charts.canvas import as_data_uri, style
 from homeworth.reports.charts.errors import ratio_against_value
-from homeworth.reports.pages import label_of, render, study_lines
+from homeworth.reports.pages import render, study_lines
 
 
 @style()
 def ratios_page(audit: Audit, study: pd.DataFrame, settings: Report) -> str:
-    picture = ratio_against_value(audit.prices, {label_of(audit.value, settings): audit.values})
+    standard, label = settings.standard, settings.label
+    values = {label(audit.value): audit.values}
+    (picture,) = ratio_against_value(audit.prices, values, standard.level)
+    failures, spike = (
+        failed_standards(study, standard, label),
+        find_spike(audit.prices, audit.values),
+    )
+    if spike and spike.is_chasing:
+        failures.append("The values seem to follow single sales' prices: that is sales chasing.")
     return render(
         "ratios.html",
         settings,
         audit=audit,
+        answer=in_words(audit.prices, audit.values, study, standard, label),
         study=study_lines(study),
-        failures=outside_the_standard(study[study["by"].isin(["all", *audit.groupings])]),
+        failures=failures,
         picture=as_data_uri(picture),
-        spike=find_spike(audit.prices, audit.values),
+        spike=spike,
     )

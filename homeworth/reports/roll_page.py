@@ -1,5 +1,6 @@
 """A reassessment on one page."""
 
+import shlex
 from typing import Any
 
 import numpy as np
@@ -9,26 +10,39 @@ from homeworth.pricing.effects import against_the_trends
 from homeworth.reassessment.comparison import NEW, PRIOR
 from homeworth.reassessment.review import RollReview
 from homeworth.reassessment.roll import Roll
+from homeworth.reassessment.status import REVIEW
 from homeworth.reports.charts import maps
 from homeworth.reports.charts.canvas import as_data_uri, style
 from homeworth.reports.charts.errors import ratio_against_value
 from homeworth.reports.pages import render, study_lines
 
 MOVERS = 10
-_TITLES = {NEW: "New values", PRIOR: "Values in force"}
+# A browser is slow with more rows than this.
+MAX_LISTED = 5_000
+TITLES = {NEW: "New values", PRIOR: "Values in force"}
 
 
 @style()
 def roll_page(review: RollReview, settings: Report) -> str:
     roll, model, comparison = review.roll, review.model, review.comparison
     schema, value, change = model.sales.columns, roll.amounts("value"), roll.amounts("change")
-    has_prior = bool(np.isfinite(change).any())
-    picture = None
+    has_both, prior = np.isfinite(change), roll.amounts("prior")
+    has_prior, picture = bool(has_both.any()), None
     if schema.coordinates and roll.homes[schema.coordinate_names[0]].notna().any():
         shown, title = (100 * change, "change, %") if has_prior else (value, "value")
         picture = as_data_uri(maps.coloured(schema, roll.homes, shown, title, np.nanmedian(shown)))
-    values = {_TITLES[name]: comparison.sales[name].to_numpy() for name in comparison.studies}
-    factors = review.time_factors()
+    values = {TITLES[name]: comparison.sales[name].to_numpy() for name in comparison.studies}
+    pictures = ratio_against_value(comparison.sales["price"].to_numpy(), values, roll.level)
+    factors, rise = review.time_factors(), np.where(has_both, roll.level * value - prior, np.nan)
+    to_review = np.flatnonzero(roll.figures["status"] == REVIEW)
+    to_review = to_review[np.argsort(-value[to_review], kind="stable")][:MAX_LISTED]
+    moves = {
+        "Up by the largest share": change,
+        "Down by the largest share": -change,
+        "Up by the largest amount": rise,
+        "Down by the largest amount": -rise,
+    }
+    example = " ".join(roll.ids.iloc[to_review[0] if len(to_review) else 0])
     return render(
         "roll.html",
         settings,
@@ -37,15 +51,18 @@ def roll_page(review: RollReview, settings: Report) -> str:
         info=model.info,
         total=np.nansum(value),
         has_prior=has_prior,
+        n_compared=int(has_both.sum()),
+        totals=(prior[has_both].sum(), roll.level * value[has_both].sum()),
+        whole_prior=np.nansum(prior),
         median_change=np.nanmedian(change) if has_prior else np.nan,
-        studies={name: study_lines(study) for name, study in comparison.studies.items()},
-        ratio_picture=as_data_uri(
-            ratio_against_value(comparison.sales["price"].to_numpy(), values)
-        ),
-        chasing=review.chasing,
+        studies={TITLES[name]: study_lines(study) for name, study in comparison.studies.items()},
+        ratio_pictures=dict(zip(values, map(as_data_uri, pictures), strict=True)),
+        spikes={TITLES[name]: spike for name, spike in review.chasing.spikes.items()},
         map=picture,
         changes={by: list(each.itertuples()) for by, each in review.changes_by_group().items()},
-        movers={"Up": _movers(roll, change), "Down": _movers(roll, -change)},
+        to_review=_parcels(roll, to_review),
+        command=f"homeworth explain --id {shlex.quote(example)} -o parcel.html",
+        movers={title: _movers(roll, each) for title, each in moves.items()},
         factors=list(zip(factors.index, factors.to_numpy().tolist(), strict=True)),
         has_trends="trends" in model.preparation.features.steps,
         equity=model.equity,
@@ -56,8 +73,14 @@ def roll_page(review: RollReview, settings: Report) -> str:
 
 def _movers(roll: Roll, moves: np.ndarray) -> list[dict[str, Any]]:
     rows = np.argsort(-moves, kind="stable")[:MOVERS]
+    return _parcels(roll, rows[moves[rows] > 0])
+
+
+def _parcels(roll: Roll, rows: np.ndarray) -> list[dict[str, Any]]:
+    ids, kept = (each.iloc[rows].to_numpy() for each in (roll.ids, roll.kept))
     return [
-        {"id": " ".join(roll.ids.iloc[row]), "about": ", ".join(roll.kept.iloc[row])}
-        | roll.figures.iloc[row].to_dict()
-        for row in rows[moves[rows] > 0]
+        {"id": " ".join(own), "about": " ".join(filter(None, about))} | figures
+        for own, about, figures in zip(
+            ids, kept, roll.figures.iloc[rows].to_dict("records"), strict=True
+        )
     ]

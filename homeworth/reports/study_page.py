@@ -8,13 +8,16 @@ import pandas as pd
 from homeworth.checks.account import Account
 from homeworth.checks.brake import RULES
 from homeworth.evaluation.evaluate import Evaluation
+from homeworth.evaluation.outcome import outcome_text
+from homeworth.evaluation.verdict import weakest
+from homeworth.evaluation.worst import in_common, worst_of
 from homeworth.numerics.metrics import all_metrics, floored
 from homeworth.params.sections import Report
 from homeworth.pricing.effects import MAIN_COLUMNS, against_the_trends
 from homeworth.pricing.model import Model
 from homeworth.reports.charts import errors, maps, models
 from homeworth.reports.charts.canvas import as_data_uri, style
-from homeworth.reports.pages import label_of, render, study_lines
+from homeworth.reports.pages import render, study_lines
 from homeworth.sales.folds import Splits
 
 MAX_IMPORTANT = 15
@@ -38,10 +41,11 @@ def study_page(
         for name in importance["column"]
         if name in {*model.sales.extremes, *model.sales.categories}
     ]
-    worst = np.argsort(-np.abs(np.log(ratios)), kind="stable")[:WORST_MISSES]
+    worst, outcome = worst_of(sales), evaluation.outcome
+    traits = [*([schema.date.name] if schema.date else []), *main[:MAX_IMPORTANT]]
     rows = "test sales" if evaluation.on_test else "out of fold"
     scatter = errors.estimate_against_price(
-        prices, sales[["estimate"]].set_axis([evaluation.best], axis=1), rows, size=4.4
+        prices, sales[["estimate"]].set_axis(["Each dot is a sale"], axis=1), rows, size=4.0
     )
     has_places = schema.coordinates and homes[schema.coordinate_names[0]].notna().any()
     return render(
@@ -78,15 +82,20 @@ def study_page(
         leaderboard=evaluation.leaderboard.to_dict("records"),
         coverage=_by_grouping(evaluation.coverage),
         study=study_lines(evaluation.ratio_study),
+        at_market=settings.standard.model_copy(update={"level": 1.0}),
         scatter=as_data_uri(scatter),
         error_map=as_data_uri(
             maps.coloured(schema, homes, 100 * (ratios - 1), "estimate above price, %")
         )
         if has_places
         else None,
-        market=as_data_uri(models.market_index(market)) if market else None,
+        market=as_data_uri(models.market_index(market, outcome)) if market else None,
+        outcome=outcome_text(market, outcome) if market and outcome is not None else None,
+        weakest=weakest(evaluation.coverage, settings.label),
+        n_worst=len(worst),
+        in_common=in_common(sales, homes[traits], settings.label),
         forecast=market,
-        phrases=_strongest(model.phrases()),
+        phrases={name: _strongest(each) for name, each in model.phrases().groupby("column")},
         importance=importance.head(MAX_IMPORTANT).to_dict("records"),
         effects=[_effect(model, name, settings) for name in main[:MAIN_COLUMNS]],
         against=against_the_trends(model.explainer),
@@ -100,7 +109,7 @@ def study_page(
                 "ratio": ratios[at],
                 "cells": homes.iloc[at].to_dict(),
             }
-            for at in worst
+            for at in worst[:WORST_MISSES]
         ],
     )
 
@@ -119,7 +128,11 @@ def _strongest(phrases: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
 
 
 def _by_grouping(table: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
-    return {by: lines.to_dict("records") for by, lines in table.groupby("by", sort=False)}
+    """Within each, the worst group first."""
+    return {
+        by: lines.sort_values("mdape", ascending=False, kind="stable").to_dict("records")
+        for by, lines in table.groupby("by", sort=False)
+    }
 
 
 def _effect(model: Model, name: str, settings: Report) -> dict[str, Any]:
@@ -134,6 +147,6 @@ def _effect(model: Model, name: str, settings: Report) -> dict[str, Any]:
         }
     return {
         "column": name,
-        "picture": as_data_uri(models.effect(label_of(name, settings), curve)),
+        "picture": as_data_uri(models.effect(settings.label(name), curve)),
         "bars": [],
     }

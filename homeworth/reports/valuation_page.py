@@ -7,16 +7,20 @@ import numpy as np
 import pandas as pd
 
 from homeworth.params.sections import Report
-from homeworth.pricing.comparables import Comparables
+from homeworth.pricing.comparables import RECENT_YEARS, Comparables
 from homeworth.pricing.model import Model
 from homeworth.reports.pages import render, rounded_like
-from homeworth.sales.schema import Typed
-from homeworth.tables.dates import as_datetimes, day_text
+from homeworth.sales.schema import Schema, Typed
+from homeworth.tables.dates import DAYS_PER_YEAR, as_datetimes, day_text
+from homeworth.tables.figures import shown_value
 
-MAX_REASONS = 9
+MAX_REASONS, MAX_LINES, MAX_OWN_SALES = 7, 9, 3
 N_COMPARABLES = 5
-# Lenders' long-standing limits on a good comparable's net and gross adjustment.
-MAX_NET, MAX_GROSS = 0.15, 0.25
+# Comparables are called poor if most need adjustments of this share of their price.
+POOR = 0.5
+# A sheet of Letter holds so many lines of the tables; and a line of the grid, the reasons or a
+# note holds about so many letters.
+SHEET_LINES, GRID_LETTERS, REASON_LETTERS, NOTE_LETTERS = 40, 19, 36, 105
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,8 @@ def valuation_page(model: Model, subject: Subject, settings: Report) -> str:
     page = {
         "title": subject.title,
         "home": cells.to_dict(),
-        "ids": [
-            name for name in dict.fromkeys([*schema.labels[:1], *schema.address]) if name in cells
-        ],
+        "names": _names(schema, cells),
+        "measured": model.about.measured,
         "figures": figures,
         "on_roll": bool(subject.on_roll),
         "level": subject.level or model.ranges.level,
@@ -61,9 +64,45 @@ def valuation_page(model: Model, subject: Subject, settings: Report) -> str:
     if page["is_valued"]:
         comparables = model.adjusted_sales(home, as_of, N_COMPARABLES)
         page |= _reasons(model.reasons(home, as_of), figures["value"])
-        page |= _grid(comparables, figures["value"])
+        page |= _grid(comparables, figures["value"], day, cells)
         page["map"] = _map(model, home, comparables)
-    return render("valuation.html", settings, **page)
+    fit = min(SHEET_LINES / _printed_lines(page, settings), 1) if page["is_valued"] else 1
+    return render("valuation.html", settings, fit=fit, **page)
+
+
+def _names(schema: Schema, cells: pd.Series) -> list[str]:
+    """A home's address and its id, as far as they are known."""
+    parts = [
+        [shown_value(cells[name]) for name in names if pd.notna(cells.get(name))]
+        for names in (schema.address, schema.ids[:1])
+    ]
+    return [text for each in parts if (text := " ".join(" ".join(each).split()))]
+
+
+def _printed_lines(page: dict[str, Any], settings: Report) -> float:
+    """Cells are shown whole, so long ones make the print smaller, and never a second sheet."""
+
+    def height(texts: list[Any], letters: int) -> int:
+        return max((-(-len(str(text)) // letters) for text in texts), default=1)
+
+    grid = sum(
+        height(
+            [
+                settings.label(line["name"]),
+                line["own"],
+                *(f"{each} +00,000" for each in line["cells"]),
+            ],
+            GRID_LETTERS,
+        )
+        for line in page["lines"]
+    )
+    reasons = sum(
+        height([settings.label(each["reason"]), each["value"]], REASON_LETTERS)
+        for each in page["reasons"]
+    )
+    names = height([" ".join(each["names"]) for each in page["comparables"]], GRID_LETTERS)
+    notes = height([page["figures"]["notes"]], NOTE_LETTERS) + len(page["doubts"])
+    return grid + max(reasons, 13) + names + 1.5 * notes + 6
 
 
 def _reasons(table: pd.DataFrame, value: float) -> dict[str, Any]:
@@ -79,28 +118,54 @@ def _reasons(table: pd.DataFrame, value: float) -> dict[str, Any]:
     return {"typical": typical["amount"], "reasons": reasons, "largest": largest}
 
 
-def _grid(comparables: Comparables, value: float) -> dict[str, Any]:
-    figures, homes = comparables.figures(), comparables.homes()
-    schema, amounts = comparables.known.columns, rounded_like(comparables.amounts, value)
+def _grid(comparables: Comparables, value: float, day: float, own: pd.Series) -> dict[str, Any]:
+    figures, schema = comparables.figures(), comparables.known.columns
+    homes, amounts = schema.as_shown(comparables.homes()), rounded_like(comparables.amounts, value)
     figures["adjusted_price"] = figures["price"] + amounts.sum(axis=1)
-    figures["id"] = homes[schema.labels[0]] if schema.labels else ""
-    shown = schema.as_shown(homes).drop(columns=schema.text)
-    is_good = (figures["net_adjustment"].abs() <= MAX_NET) & (
-        figures["gross_adjustment"] <= MAX_GROSS
-    )
+    figures["names"] = [_names(schema, cells) for _, cells in homes.iterrows()]
+    figures["time"] = amounts.pop(amounts.columns[0])
+    figures["unexplained"] = rounded_like(comparables.unexplained, value)
+    sizes = amounts.abs().sum().sort_values(ascending=False, kind="stable")
+    largest, rest = sizes.index[sizes > 0][:MAX_LINES], sizes.index[sizes > 0][MAX_LINES:]
+    homes = homes.drop(columns=schema.text)
+    lines = [
+        {
+            "name": name,
+            "own": shown_value(own[name]) if name in homes else "",
+            "cells": [shown_value(cell) for cell in homes.get(name, [""] * len(homes))],
+            "amounts": amounts[name].tolist(),
+        }
+        for name in largest
+    ]
+    if len(rest):
+        smaller = amounts[rest].sum(axis=1).tolist()
+        title = f"{len(rest)} smaller difference{'s' * (len(rest) > 1)}"
+        lines.append({"name": title, "own": "", "cells": [""] * len(homes), "amounts": smaller})
     return {
         "comparables": figures.to_dict("records"),
-        "time": amounts.iloc[:, 0].tolist(),
-        "lines": [
-            {"name": name, "amounts": line.tolist(), "cells": shown.get(name, pd.Series()).tolist()}
-            for name, line in amounts.iloc[:, 1:].items()
-            if line.any()
-        ],
+        "lines": lines,
         "has_distances": figures["distance_km"].notna().any(),
-        "n_good": int((is_good & comparables.is_of_its_kind).sum()),
-        "n_unlike": int((~comparables.is_of_its_kind).sum()),
-        "limits": (MAX_NET, MAX_GROSS),
+        "span": (figures["adjusted_price"].min(), figures["adjusted_price"].max()),
+        "doubts": _doubts(comparables, day),
     }
+
+
+def _doubts(comparables: Comparables, day: float) -> list[str]:
+    ages = (day - comparables.known.days[comparables.positions]) / DAYS_PER_YEAR
+    gross, found = comparables.figures()["gross_adjustment"], []
+    if n_unlike := (~comparables.is_of_its_kind).sum():
+        found.append(
+            f"Too few homes of this kind have sold, so {n_unlike} of these are of another."
+        )
+    if n_old := (ages >= RECENT_YEARS).sum():
+        found.append(
+            f"Few homes near it sold lately, so {n_old} of these sold over two years before."
+        )
+    if gross.median() > POOR:
+        found.append(
+            "These sales are poor evidence: most need adjustments of over half their price."
+        )
+    return found
 
 
 def _map(model: Model, home: Typed, comparables: Comparables) -> str | None:
@@ -121,4 +186,6 @@ def _history(model: Model, home: int, left_out: pd.DataFrame | None) -> list[dic
     known = {"date": as_datetimes(sales.days[own]), "price": sales.prices[own], "reason": reasons}
     others = [] if left_out is None else [left_out[list(known)].query("reason != 'repeat'")]
     table = pd.concat([pd.DataFrame(known), *others])
-    return table.sort_values("date", ascending=False, kind="stable").to_dict("records")
+    # A transfer for nothing is no sale.
+    table = table[table["price"] > 0].sort_values("date", ascending=False, kind="stable")
+    return table.head(MAX_OWN_SALES).to_dict("records")

@@ -100,9 +100,10 @@ def join_parcels(sales: Table, files: Sequence[Table], data: Data) -> Joined:
     if lacks.all() and not describe_themselves:
         raise HomeworthError(_no_match(sales, files[0], listed(parcels.key)))
     findings = parcels.findings
-    if lacks.any():
-        fate = "describe their own homes, and count" if describe_themselves else "are left out"
-        findings = [*findings, f"{lacks.sum():,} rows of sales have no parcel on it. They {fate}."]
+    # Those that are left out are counted with all other rows that are.
+    if lacks.any() and describe_themselves:
+        told = f"{lacks.sum():,} rows of sales have no parcel on it, but describe their own homes."
+        findings = [*findings, told]
     return Joined(table, lacks & (not describe_themselves), parcels, findings)
 
 

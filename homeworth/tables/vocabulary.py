@@ -136,6 +136,13 @@ ASSESSED = VALUE | _words(
 )
 IN_FORCE = _words("tot total cur curr current full")
 
+GRADE = _words("grade quality qual condition cond rating energy epc")
+# Grades from the worst to the best. Those that share a slash are equal.
+GRADES = (
+    "unsound/very poor, poor/po/bad/low, fair/fa/below average, average/avg/typical/ta/normal, "
+    "above average, good/gd, very good/vg, excellent/ex, superior/exceptional/luxury"
+)
+
 # Names of yes/no columns: yes marks a good sale under the first, and a bad one under the second.
 VALID = _words("valid validity qualified arms arm market")
 NOT_VALID = _words("invalid unqualified outlier foreclosure foreclosed distressed")

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from homeworth.numerics.differences import SHARED_TRAINING
 from homeworth.numerics.metrics import all_metrics, fold_errors, influences, margin
 from homeworth.params.sections import BLEND, Metric
 
@@ -27,14 +28,17 @@ class Scored:
     def fold_errors(self, model: str, metric: Metric) -> np.ndarray:
         return fold_errors(metric, self.price, self.estimates[model].to_numpy(), self.fold)
 
-    def figures(self, model: str, metric: Metric, best: str) -> dict[str, float]:
-        """With a 95% interval for the chosen metric, and a paired one for its gap to the best."""
+    def figures(self, model: str, metric: Metric, best: str, shared: float = 1) -> dict[str, float]:
+        """With a 95% interval for the chosen metric, and a paired one for its gap to the best.
+
+        `shared` widens the latter for folds, as `homeworth compare` does.
+        """
         own, winners = (self.estimates[name].to_numpy() for name in (model, best))
         figures = all_metrics(self.price, own, self.fold)
         influence = influences(metric, self.price, own, self.fold)
         paired = influence - influences(metric, self.price, winners, self.fold)
         gap = figures[metric] - self.fold_errors(best, metric).mean() if model != best else 0.0
-        width, gap_width = margin(influence, self.group), margin(paired, self.group)
+        width, gap_width = margin(influence, self.group), shared * margin(paired, self.group)
         return figures | {
             "low": max(figures[metric] - width, 0),
             "high": figures[metric] + width,
@@ -51,7 +55,7 @@ def leaderboard(
     """A row for each model: the winner first, and the rest by their cross-validated error."""
     lines = []
     for model in cv.estimates:
-        on_folds = cv.figures(model, metric, best)
+        on_folds = cv.figures(model, metric, best, SHARED_TRAINING)
         on_test = test.figures(model, metric, best) if test else dict.fromkeys(on_folds, np.nan)
         folds = enumerate(cv.fold_errors(model, metric), start=1)
         lines.append(

@@ -11,9 +11,10 @@ from homeworth.params.sections import Encode, Features, Impute, Train
 from homeworth.preparation.features.pipeline import Screened
 from homeworth.preparation.preparation import Preparation
 from homeworth.pricing.known_sales import KnownSales
-from homeworth.pricing.model import Model
+from homeworth.pricing.model import Measured, Model
 from homeworth.sales.folds import FINAL, Fold, FoldPlan, Sales, Splits
 from homeworth.sales.rows import Rows
+from homeworth.sales.schema import Typed
 from homeworth.training.folds import impute_fold, prepare
 from homeworth.training.workers import Workers
 
@@ -24,10 +25,17 @@ MAX_ROWS_SIDE_BY_SIDE = 200_000
 def refit(
     tested: Model, splits: Splits, test_prices: pd.Series, params: Params, workers: Workers
 ) -> Model:
-    """The tested model's settings, weights and ranges, on the training and the test sales."""
+    """The model that ships: the tested one's settings, weights and ranges, on every sale."""
+    if not len(test_prices):
+        return tested
+    test = splits.test.with_prices(test_prices)
+    measured = Measured.of(test.prices, tested.value(Typed(test.homes, {})), on_test=True)
+    about = tested.about.model_copy(update={"measured": measured})
+    if not params.section(Train).refit:
+        return tested.model_copy(update={"about": about})
     sales, preparation, rows = _prepared(splits.all_sales(test_prices), splits.plan, params)
     # Descriptions can outweigh all else, and the fits need the memory.
-    del splits
+    del splits, test
     release_memory()
     settings = params.section(Train)
     jobs = [(Candidate.of(member, settings, params.seed), rows) for member in tested.members]
@@ -48,7 +56,7 @@ def refit(
         ],
         blend=tested.blend,
         ranges=tested.ranges,
-        about=tested.about.model_copy(update={"includes_test_sales": True}),
+        about=about.model_copy(update={"includes_test_sales": True}),
     )
 
 

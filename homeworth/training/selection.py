@@ -18,7 +18,7 @@ from homeworth.params.sections import BLEND, Metric, Ranges, Roll, Train
 from homeworth.preparation.preparation import Preparation
 from homeworth.pricing.equity import fit_equity
 from homeworth.pricing.known_sales import KnownSales
-from homeworth.pricing.model import About, Model
+from homeworth.pricing.model import About, Measured, Model
 from homeworth.pricing.ranges import Estimated, fit_ranges
 from homeworth.sales.folds import Fold, Sales
 from homeworth.sales.rows import Evidence, Metadata
@@ -93,7 +93,9 @@ def select(
     )
     ranges, low, high = fit_ranges(estimated, preparation.features.market, level, params.seed)
     figures = all_metrics(meta.price, winners, meta.fold)
+    ends = pd.DataFrame({"low": low, "high": high}, index=meta.row)
     about = About(
+        measured=Measured.of(meta.price, ends.assign(estimate=winners), on_test=False),
         homeworth=__version__,
         best=best,
         metric=metric,
@@ -111,7 +113,6 @@ def select(
         ranges=ranges,
         about=about,
     )
-    ends = pd.DataFrame({"low": low, "high": high}, index=meta.row)
     return model, Selection(
         metric=metric,
         best=best,

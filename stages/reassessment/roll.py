@@ -16,7 +16,8 @@ def main(params: Params) -> None:
     data, model = params.section(sections.Data), Model.open(paths.MODEL, is_trusted=True)
     sold = model.sales.homes[model.sales.columns.identity.ids]
     parcels = Parcels.of(read_parcel_files(data), data, sold)
-    roll = Roll.of(model, parcels, Account.open(paths.ACCOUNT), data, params.section(sections.Roll))
+    settings, level = params.section(sections.Roll), params.section(sections.Report).standard.level
+    roll = Roll.of(model, parcels, Account.open(paths.ACCOUNT), data, settings, level)
     roll.save(paths.ROLL)
     write_table(paths.ROLL_TABLE, roll.table(), for_excel=True)
 

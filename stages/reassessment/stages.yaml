@@ -1,7 +1,7 @@
 # `init` and `upgrade` add these to the dvc.yaml of a project that has data.parcels.
 roll:
   cmd: python -m stages.reassessment.roll
-  params: [data, roll]
+  params: [data, report, roll]
   deps: [data/parcels, data/account.zip, models/model.homeworth,
          stages/reassessment/roll.py, stages/common, homeworth]
   outs: [data/roll.csv, data/roll.zip]

@@ -89,6 +89,12 @@ def labelled_rows(names: list[str], title: str, width: float = 5.0) -> tuple[Fig
     return figure, axes
 
 
+def usual_range(values: np.ndarray) -> np.ndarray:
+    """Without the outer hundredth of the values, or the outer two, so that none sets an axis."""
+    share = min(max(0.005, 2 / values.size), 0.05)
+    return np.quantile(values, [share, 1 - share], method="nearest")
+
+
 def shortened(name: str, most: int = 38) -> str:
     return name if len(name) <= most else f"{name[: most - 13]}…{name[-12:]}"
 

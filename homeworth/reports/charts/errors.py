@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from homeworth.numerics.blocks import spread_sample
 from homeworth.numerics.metrics import floored
+from homeworth.numerics.ratio_statistics import worth_of
 from homeworth.reports.charts.canvas import (
     BLUE,
     MAX_DOTS,
@@ -16,6 +17,7 @@ from homeworth.reports.charts.canvas import (
     labelled_rows,
     panels,
     shortened,
+    usual_range,
 )
 
 
@@ -23,9 +25,9 @@ def estimate_against_price(
     prices: np.ndarray, estimates: pd.DataFrame, rows: str, size: float = 3.5
 ) -> Figure:
     figure, grid = panels(len(estimates.columns), (size, size))
-    ends = prices.min() / 1.2, prices.max() * 1.2
+    ends = tuple(usual_range(prices) * [1 / 1.3, 1.3])
     for axes, (name, values) in zip(grid, estimates.items(), strict=True):
-        _dots(axes, prices, np.clip(floored(values.to_numpy(), prices), *ends))
+        _dots(axes, prices.clip(*ends), floored(values.to_numpy(), prices).clip(*ends))
         axes.plot(ends, ends, color=ORANGE, linewidth=1)
         axes.set(
             xscale="log",
@@ -43,8 +45,8 @@ def estimate_against_price(
 def residuals(prices: np.ndarray, estimates: pd.DataFrame, rows: str) -> Figure:
     figure, grid = panels(len(estimates.columns), (3.5, 3.0))
     misses = estimates.rsub(prices, axis=0)
-    reach = 1.2 * np.quantile(misses.abs(), 0.998) or 1
-    ends = np.quantile(estimates, [0.001, 0.999]) + np.array([-0.05, 0.05]) * reach
+    reach = 1.2 * usual_range(misses.abs().to_numpy())[1] or 1
+    ends = usual_range(estimates.to_numpy()) + np.array([-0.05, 0.05]) * reach
     for axes, (name, values) in zip(grid, estimates.items(), strict=True):
         _dots(
             axes, np.clip(values.to_numpy(), *ends), np.clip(misses[name].to_numpy(), -reach, reach)
@@ -79,29 +81,37 @@ def side_by_side(leaderboard: pd.DataFrame, metric: str) -> Figure:
     return figure
 
 
-def ratio_against_value(prices: np.ndarray, values: dict[str, np.ndarray]) -> Figure:
-    """Along the mean of the price and the value, since either alone would show a false tilt."""
-    figure, grid = panels(len(values), (4.4, 3.3))
+def ratio_against_value(
+    prices: np.ndarray, values: dict[str, np.ndarray], level: float = 1
+) -> list[Figure]:
+    """One for each set, on one scale. Along price and value both, as either alone shows a tilt."""
     ratios = {name: floored(each, prices) / prices for name, each in values.items()}
-    low, high = np.quantile(list(ratios.values()), [0.005, 0.995])
-    for axes, (name, own) in zip(grid, ratios.items(), strict=True):
-        worth = prices * (1 + own / np.median(own)) / 2
-        _dots(axes, worth, own.clip(low, high))
-        bands = pd.qcut(
-            worth, int(np.clip(len(worth) // 30, 2, 12)), labels=False, duplicates="drop"
-        )
-        medians = pd.DataFrame({"worth": worth, "ratio": own}).groupby(bands).median()
-        axes.plot(medians["worth"], medians["ratio"], color=ORANGE, linewidth=2)
-        axes.axhline(1, color="black", linewidth=0.6)
+    lines, shown = {}, [0.9 * level, 1.1 * level]
+    for name, own in ratios.items():
+        sales = pd.DataFrame({"worth": worth_of(prices, own * prices), "ratio": own})
+        count = int(np.clip(len(sales) // 30, 2, 12))
+        line = sales.groupby(sales["worth"].rank(method="first").sub(1) * count // len(sales))
+        lines[name] = sales["worth"].to_numpy(), line.median()
+        # The line and the bulk of the sales set the scale, so that a tilt of a tenth can be seen.
+        shown += [*np.quantile(own, [0.1, 0.9]), *lines[name][1]["ratio"]]
+    low, high = min(shown) - 0.2 * np.ptp(shown), max(shown) + 0.2 * np.ptp(shown)
+    figures = []
+    for name, (worth, line) in lines.items():
+        figure, (axes,) = panels(1, (4.6, 3.2))
+        ends = usual_range(worth) * [1 / 1.1, 1.1]
+        _dots(axes, worth.clip(*ends), ratios[name].clip(low, high))
+        axes.plot(line["worth"], line["ratio"], color=ORANGE, linewidth=2)
+        axes.axhline(level, color="black", linewidth=0.6)
         axes.set(
             title=shortened(name),
             xscale="log",
-            xlabel="mean of price and value",
+            xlabel="the home's worth, by price and value",
             ylabel="value over price",
+            ylim=(low - 0.01 * level, high + 0.01 * level),
         )
-        axes.set_ylim(min(low, 0.9) - 0.03, max(high, 1.1) + 0.03)
         compact_ticks(axes.xaxis, axes.yaxis)
-    return figure
+        figures.append(figure)
+    return figures
 
 
 def _dots(axes: Any, x: np.ndarray, y: np.ndarray) -> None:
@@ -114,5 +124,6 @@ def _dots(axes: Any, x: np.ndarray, y: np.ndarray) -> None:
         markersize=3 if many else 6,
         alpha=0.3 if many else 0.6,
         markeredgewidth=0,
+        clip_on=False,
         rasterized=True,
     )

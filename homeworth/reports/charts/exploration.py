@@ -11,13 +11,13 @@ from homeworth.reports.charts.canvas import (
     labelled_rows,
     panels,
     shortened,
+    usual_range,
 )
 
 MAX_COLUMNS = 100
 
 
 def histograms(numbers: pd.DataFrame) -> Figure:
-    """The outer half percent is left off each side, so that one typo does not flatten the rest."""
     names = numbers.columns[:MAX_COLUMNS]
     figure, grid = panels(len(names), (2.9, 1.9), across=4 if len(names) <= 16 else 6)
     for axes, name in zip(grid, names, strict=True):
@@ -25,7 +25,7 @@ def histograms(numbers: pd.DataFrame) -> Figure:
         axes.set_title(shortened(name, 28))
         if not len(values):
             continue
-        low, high = np.quantile(values, [0.005, 0.995], method="nearest")
+        low, high = usual_range(values)
         if low == high:
             low, high = values.min(), values.max()
         whole = high - low <= 60 and not (values % 1).any()

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from homeworth.numerics.blocks import spread_sample
-from homeworth.reports.charts.canvas import BLUE, GREY, MAX_DOTS, ORANGE, compact_ticks
+from homeworth.reports.charts.canvas import BLUE, GREY, MAX_DOTS, ORANGE, compact_ticks, usual_range
 from homeworth.sales.schema import Schema
 
 # A label's distance from its dot, as a share of the map's side.
@@ -40,7 +40,7 @@ def coloured(
     )
     for set_limits, places in ((axes.set_xlim, x), (axes.set_ylim, y)):
         # A few wrongly placed homes must not shrink the rest to a speck.
-        low, high = np.quantile(places, [0.005, 0.995])
+        low, high = usual_range(places)
         pad = 0.05 * (high - low) or 0.01
         set_limits(low - pad, high + pad)
     axes.set_aspect(1 / _east_scale(schema, y))

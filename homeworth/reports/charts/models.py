@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.dates import AutoDateLocator
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from homeworth.preparation.features.market import MarketIndex
@@ -15,10 +15,11 @@ from homeworth.reports.charts.canvas import (
     panels,
     shortened,
 )
-from homeworth.tables.dates import as_datetimes
+from homeworth.tables.dates import DAYS_PER_YEAR, as_datetimes
 from homeworth.training.train import FitSummary
 
 MAX_BARS = 25
+SHOWN_YEARS = 8
 
 
 def signed_bars(values: pd.Series, title: str) -> Figure:
@@ -67,15 +68,26 @@ def search_curves(title: str, curves: dict[str, pd.DataFrame], metric: str) -> F
     return figure
 
 
-def market_index(index: MarketIndex) -> Figure:
-    figure, (axes,) = panels(1, (5.6, 3.2))
-    days, levels = as_datetimes(index.days), 100 * np.exp(index.logs)
-    past = int((index.days <= index.latest + 1).sum())
-    ahead = slice(past - 1, past + 12)
-    axes.plot(days[:past], levels[:past], label="learned from sales")
-    axes.plot(days[ahead], levels[ahead], "--", label="carried on")
-    axes.set_title("Market index; the latest sale is 100")
-    axes.xaxis.set_major_locator(AutoDateLocator(minticks=2, maxticks=7))
+def market_index(index: MarketIndex, outcome: pd.DataFrame | None) -> Figure:
+    """What was learned and forecast, and what the test sales then showed."""
+    figure, (axes,) = panels(1, (4.6, 3.4))
+    is_later = outcome is not None and len(outcome) and outcome["day"].min() >= index.latest
+    later = outcome if outcome is not None and is_later else pd.DataFrame({"day": [], "found": []})
+    end = later["day"].max() if is_later else index.latest + DAYS_PER_YEAR
+    # Decades of history would press the forecast into a corner.
+    start = max(index.days[0], index.latest - max(SHOWN_YEARS * DAYS_PER_YEAR, end - index.latest))
+    for first, last, look, label in (
+        (start, index.latest, "-", "learned from sales"),
+        (index.latest, end, "--", "forecast"),
+    ):
+        days = np.linspace(first, last, 200)
+        axes.plot(as_datetimes(days), 100 * np.exp(index.at(days)), look, color=BLUE, label=label)
+    if is_later:
+        days, levels = as_datetimes(later["day"].to_numpy()), 100 * np.exp(later["found"])
+        axes.plot(days, levels, "o-", color=ORANGE, markersize=3, label="what happened")
+    axes.set(title="The market", ylabel="prices; the last training sale is 100")
+    dates = AutoDateLocator(minticks=2, maxticks=6)
+    axes.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))
     axes.grid(alpha=0.3)
     compact_ticks(axes.yaxis)
     axes.legend()
