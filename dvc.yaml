@@ -35,8 +35,14 @@ stages:
     params: [features, report]
     deps: [data/ingested, data/account.zip,
            stages/explore.py, stages/common, homeworth]
+    outs:
+      - plots/explore/columns.csv: {cache: false}
+      - plots/explore/correlations.csv: {cache: false}
     plots:
-      - plots/explore: {cache: false}
+      - plots/explore/correlations.png: {cache: false}
+      - plots/explore/heatmap.png: {cache: false}
+      - plots/explore/histograms.png: {cache: false}
+      - plots/explore/strata.png: {cache: false}
 
   impute:
     cmd: python -m stages.impute
@@ -63,9 +69,10 @@ stages:
     cmd: python -m stages.split
     deps: [data/ingested, data/account.zip, data/imputed, data/featured, data/encoded,
            stages/split.py, stages/common, homeworth]
-    outs: [data/train.parquet, data/test.parquet]
-    plots:
-      - metrics/strata.csv: {cache: false, template: bar_horizontal, x: train, y: stratum}
+    outs:
+      - data/train.parquet
+      - data/test.parquet
+      - metrics/strata.csv: {cache: false}
 
   train:
     foreach: ${models}
@@ -117,8 +124,9 @@ stages:
       - metrics/summary.json: {cache: false}
       - metrics/models.json: {cache: false}
     plots:
-      - plots/models.csv: {cache: false, template: bar_horizontal, x: error, y: model}
-      - plots/series: {cache: false, x: at, y: error, x_label: "step, setting or fold"}
+      - plots/models.csv: {cache: false, template: bar_horizontal, x: error, y: model,
+                           x_label: cross-validated error}
+      - plots/series: {cache: false, template: stages/series.json, x: at, y: error}
 
   report:
     cmd: python -m stages.report
@@ -128,7 +136,7 @@ stages:
            stages/report.py, stages/common, homeworth]
     outs:
       - report.html
+      - plots/models: {cache: false}
     plots:
       - plots/study: {cache: false}
-      - plots/models: {cache: false}
       - plots/sales: {cache: false}

@@ -27,6 +27,7 @@ _ALLOWED = """\
 !/requirements.txt
 !/metrics/**
 !/plots/**
+!/stages/series.json
 # Notebooks print rows.
 *.ipynb
 .ipynb_checkpoints/

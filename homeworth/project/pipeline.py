@@ -28,8 +28,9 @@ def install_pipeline(project: Path, params: Params, installed: dict[str, str]) -
     """`installed` has the hash of each file that an earlier version wrote. No edit is lost."""
     files = {
         path.relative_to(scaffold()).as_posix(): path.read_text(encoding="utf-8")
-        for path in sorted((scaffold() / "stages").rglob("*.py"))
-        if params.section(Data).parcels or path.parent != scaffold() / REASSESSMENT
+        for path in sorted((scaffold() / "stages").rglob("*"))
+        if path.suffix in (".py", ".json")
+        and (params.section(Data).parcels or path.parent != scaffold() / REASSESSMENT)
     }
     files[PIPELINE] = _project_stages(params, shows_pages(project))
     stages = read_pipeline(files[PIPELINE])["stages"]

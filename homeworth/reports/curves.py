@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from homeworth.training.train import TrainingResult
+from homeworth.training.train import FitSummary, TrainingResult
 
 # Enough points for a smooth curve, and few enough for git.
 MAX_STEPS = 400
@@ -21,6 +21,11 @@ def learning_curves(result: TrainingResult) -> pd.DataFrame:
     # Thinned least at the start, where a curve falls fastest.
     kept = (len(curves) - 1) * np.linspace(0, 1, MAX_STEPS) ** 2
     return curves.iloc[np.unique(kept.round().astype(int))] if len(curves) else curves
+
+
+def curve_measure(summary: FitSummary) -> str:
+    scale = {"log": "log price", "standard": "z-scored price", "none": "price"}[summary.scale]
+    return f"{(summary.curve_metric or '½ MSE').upper()} of the {scale}"
 
 
 def search_table(result: TrainingResult) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Writing a study's figures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from homeworth.checks.account import Counts
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.files import write_json
-from homeworth.reports.curves import learning_curves, search_curves
+from homeworth.reports.curves import curve_measure, learning_curves, search_curves
 from homeworth.tables.figures import figure_text, rounded
 from homeworth.tables.writing import write_figures
 from homeworth.training.train import TrainingResult
@@ -49,15 +49,28 @@ def write_series(evaluation: Evaluation, results: Sequence[TrainingResult], plot
     board, metric = evaluation.leaderboard, evaluation.metric
     write_figures(plots / "models.csv", board[["model"]].assign(error=board[f"cv_{metric}"]))
     folds = board.filter(regex=r"^fold_\d+$").iloc[0].to_numpy()
-    series = {"folds": (range(1, len(folds) + 1), folds)}
+    at = pd.Series(range(1, len(folds) + 1))
+    series = {"folds": _series(at, folds, "fold", f"{metric.upper()} of the winner")}
     for result in results:
         for rows, errors in learning_curves(result).items():
-            series[f"{result.name}_{rows}"] = errors.index, errors
+            measure = f"{rows} {curve_measure(result.summary)}"
+            series[f"{result.name}_{rows}"] = _series(errors.index, errors, "step", measure)
         for setting, curve in search_curves(result).items():
             for rows in ("training", "validation"):
-                series[f"{result.name}_{setting}_{rows}"] = curve["value"], curve[rows]
-    for name, (at, errors) in series.items():
-        write_figures(plots / "series" / f"{name}.csv", pd.DataFrame({"at": at, "error": errors}))
+                series[f"{result.name}_{setting}_{rows}"] = _series(
+                    curve["value"], curve[rows], setting, f"{rows} {metric.upper()}"
+                )
+    for name, table in series.items():
+        write_figures(plots / "series" / f"{name}.csv", table)
+
+
+def _series(at: Iterable[object], errors: Iterable[float], across: str, up: str) -> pd.DataFrame:
+    table = pd.DataFrame({"at": list(at), "error": list(errors)})
+    if pd.to_numeric(table["at"], errors="coerce").isna().any():
+        # Words have no place on a line, so they are numbered.
+        across += ": " + ", ".join(f"{at + 1} is {word}" for at, word in table["at"].items())
+        table["at"] = table.index + 1
+    return table.assign(x_axis=across, y_axis=up)
 
 
 def leaderboard_text(evaluation: Evaluation) -> str:

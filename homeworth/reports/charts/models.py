@@ -15,6 +15,7 @@ from homeworth.reports.charts.canvas import (
     panels,
     shortened,
 )
+from homeworth.reports.curves import curve_measure
 from homeworth.tables.dates import DAYS_PER_YEAR, as_datetimes
 from homeworth.training.train import FitSummary
 
@@ -38,9 +39,7 @@ def learning_curves(name: str, curves: pd.DataFrame, summary: FitSummary) -> Fig
         axes.plot(errors, label=rows)
     if stop := summary.stopping_round:
         axes.axvline(stop, color=GREY, linestyle="--", label=f"stops at round {stop}")
-    measure = (summary.curve_metric or "½ MSE").upper()
-    scale = {"log": "log price", "standard": "z-scored price", "none": "price"}[summary.scale]
-    axes.set(title=name, xlabel="step", ylabel=f"{measure} of the {scale}")
+    axes.set(title=name, xlabel="step", ylabel=curve_measure(summary))
     compact_ticks(axes.xaxis, axes.yaxis)
     axes.legend()
     return figure
