@@ -1,6 +1,5 @@
 """Whichever optional columns and files a project has, every command works on it."""
 
-import os
 from contextlib import chdir
 from pathlib import Path
 
@@ -66,7 +65,8 @@ def write_files(parts):
 @pytest.mark.parametrize(
     "parts",
     [
-        *map(drawn_parts, range(int(os.environ.get("PROJECTS", "6")))),
+        *map(drawn_parts, range(3)),
+        *(pytest.param(drawn_parts(seed), marks=pytest.mark.slow) for seed in range(3, 16)),
         {"parcels", "values", "map", "date"},
     ],
     ids=lambda parts: "-".join(sorted(parts)),

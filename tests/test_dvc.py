@@ -57,6 +57,15 @@ def test_changing_one_model_retrains_it_alone_and_shows_in_the_diffs(project):
     assert "WARNING" not in project.run("dvc", "plots", "diff")
     page = (project.folder / "dvc_plots/index.html").read_text(encoding="utf-8")
     assert "xgboost_validation.csv" in page and '"HEAD"' in page
+    charts = json.loads(project.run("dvc", "plots", "diff", "--json"))
+    assert "errors" not in charts
+    for name, (chart, *_) in charts["data"].items():
+        if chart["type"] != "image":
+            points = pd.DataFrame(chart["content"]["data"]["values"])
+            assert len(points) and pd.to_numeric(points["error"]).notna().all(), name
+            if "series" in name:
+                assert pd.to_numeric(points["at"]).notna().all(), name
+                assert set(points["x_axis"]) <= {"step", "fold"}
     params = project.folder / "params.yaml"
     params.write_text(params.read_text().replace("max_depth: 4", "max_depth: 3"))
     project.commit()
@@ -104,6 +113,7 @@ def test_a_queued_sweep_in_a_clone_gets_its_data_from_a_remote_and_puts_no_sale_
         )
 
 
+@pytest.mark.slow
 def test_next_quarters_sales_are_one_more_file(project):
     later = made_up_market(50, seed=5).assign(sale_date="15.02.2021")
     later.to_csv(project.folder / "data/raw/2021-q1.csv", sep=";", decimal=",", index=False)
@@ -168,6 +178,7 @@ def fill_the_disk():
 
 
 @posix_only
+@pytest.mark.slow
 def test_after_an_interruption_in_every_stage_the_next_run_ends_with_the_same_metrics(project):
     expected = project.json("metrics/summary.json"), project.json("metrics/models.json")
     full = project.run(

@@ -37,11 +37,11 @@ def model(sales):
     "split",
     [
         {"kind": "stratified"},
-        {"kind": "random", "folds": 1},
+        pytest.param({"kind": "random", "folds": 1}, marks=pytest.mark.slow),
         {"kind": "time"},
         {"kind": "time", "test_size": 0},
-        {"kind": "group", "by": "district"},
-        {"kind": "spatial"},
+        pytest.param({"kind": "group", "by": "district"}, marks=pytest.mark.slow),
+        pytest.param({"kind": "spatial"}, marks=pytest.mark.slow),
     ],
     ids=str,
 )

@@ -140,6 +140,7 @@ def test_a_formula_keeps_a_monotone_columns_rule_or_is_dropped_aloud(market, cap
     assert (larger["estimate"] >= model.predict(sales)["estimate"]).all()
 
 
+@pytest.mark.slow
 def test_on_ames_the_manuals_formulas_lower_the_error_and_price_a_raw_file(tmp_path):
     page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
     formulas = YAML(typ="safe").load(page.split("```yaml params.yaml")[1].split("```")[0])

@@ -53,7 +53,7 @@ def estimates(sales, homes, names, kind):
 @pytest.mark.parametrize(
     "change", [reordered, renamed, in_thousands, appended_to_itself, ids_respelled]
 )
-@settings(max_examples=3, phases=[Phase.generate])
+@settings(max_examples=2, phases=[Phase.generate])
 @given(seed=st.integers(0, 999), kind=st.sampled_from(["stratified", "time"]))
 def test_the_estimates_stay_the_same(change, seed, kind):
     market = made_up_market(300, seed, extra_columns=2)

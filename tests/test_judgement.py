@@ -53,7 +53,7 @@ def test_a_subdivisions_lots_are_not_its_houses_and_the_report_names_them(tmp_pa
     assert (model.review["reason"] == "lot").sum() > 0.95 * is_lot.sum()
     model.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert page.index("are taken for sales of the bare lot") < page.index("typical estimate")
+    assert page.index("are taken for sales of the bare lot") < page.index("<img")
     assert page.count(">lot<") >= 9
     # They are scored all the same.
     assert model.leaderboard["test_rmsle"][0] > 0.25
@@ -147,3 +147,13 @@ def test_a_rule_that_takes_most_of_an_area_says_so_first_and_a_users_filter_does
     assert told[0].startswith("Check this") and f'in district "{district}"' in told[0]
     kept = fit(sales, keep=[{"column": "district", "not_in": [district]}])
     assert kept._evaluation.brakes == []
+
+
+def test_the_first_studios_of_a_town_are_not_taken_for_lots(sales):
+    years = pd.to_datetime(sales["sale_date"]).dt.year
+    sales["built"] = years - np.random.default_rng(0).integers(5, 80, len(sales))
+    studios = sales.index[-400::40]
+    sales.loc[studios, "built"] = years[studios]
+    sales.loc[studios, "area"] = sales["area"].min() / 3
+    sales.loc[studios, "price"] = (sales["price"].min() / 4 + studios).round()
+    assert "lot" not in set(fit(sales, built="built").review["reason"])

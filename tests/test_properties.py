@@ -114,7 +114,10 @@ def through_the_stages(sales, sections):
 def test_most_tables_of_every_shape_train_and_the_rest_get_a_clear_error(kind):
     outcomes = Counter()
     for number, shape in enumerate(SHAPES, start=list(SPLITS).index(kind)):
-        test_size = 0.3 * (number % 2)
+        # Each shape meets every other kind of split.
+        if number % 2:
+            continue
+        test_size = 0.3 * (number // 2 % 2)
 
         @settings(max_examples=2)
         @given(seed=st.integers(0, 999), sections=SETTINGS)

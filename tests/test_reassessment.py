@@ -85,12 +85,14 @@ def test_an_appeal_page_has_the_rolls_own_figures_and_a_grid_that_adds_up(projec
     page, line = text_of(project, "appeal.html"), roll.loc["03-0000005"]
     assert f"<time>{AS_OF}</time>: <strong>${line['value']:,.0f}</strong>" in page
     assert f"in force is ${line['prior']:,.0f}" in page
-    rows = re.findall(r"<tr.*?</tr>", page[page.index('class="grid"') :], re.DOTALL)[2:-2]
-    cells = [re.sub("<small>.*?</small>|[$, ]", "", row.split("<td>")[3]) for row in rows]
-    price, *steps, adjusted = (
-        int(cell.split("<")[0].replace("−", "-").replace("–", "0")) for cell in cells
-    )
-    assert price + sum(steps) == adjusted and "Time" in rows[1] and "Living area" in page
+    rows = re.findall(
+        r"<tr.*?</tr>", page[page.index('class="grid"') : page.index('class="cards"')], re.DOTALL
+    )[2:-2]
+    cells = [
+        re.sub("<small>.*?</small>|<.*?>|[$, ]", "", "<" + row.split("<td")[3]) for row in rows
+    ]
+    price, *steps, adjusted = (int(cell.replace("−", "-").replace("–", "0")) for cell in cells)
+    assert price + sum(steps) == adjusted and "Date" in rows[1] and "Living area" in page
     assert {each.name for each in (project.folder / "appeals").iterdir()} == {
         "03-0000005.html",
         "010000008.html",
@@ -116,6 +118,19 @@ def test_comparables_are_other_homes_of_its_kind_sold_by_the_date(county, projec
 @pytest.mark.parametrize("name", ["roll.html", "appeal.html", "check.html"])
 def test_the_pages_pass_in_a_browser(browser, project, name):
     assert SCRIPT in check_page(browser, project.folder / name)
+
+
+def test_the_account_gives_both_totals_and_finds_a_parcel_to_review(browser, project, roll):
+    page = browser.new_page()
+    page.goto((project.folder / "roll.html").as_uri())
+    totals = roll.dropna(subset="value")[["prior", "value"]].sum()
+    shown = re.search(r"from \$([\d,]+) to \$([\d,]+),", page.inner_text(".lead")).groups()
+    assert [int(each.replace(",", "")) for each in shown] == pytest.approx(list(totals), rel=1e-3)
+    page.click("text=reviewed by a person")
+    rows = page.locator("details[open] tbody tr:visible")
+    assert rows.count() == (roll["status"] == "review").sum()
+    page.fill("details[open] input", "06-0000011")
+    assert rows.count() == 1 and "no known place" in rows.inner_text()
 
 
 def test_an_appeal_prints_on_one_page(browser, project):

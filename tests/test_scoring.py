@@ -3,8 +3,9 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+import homeworth
 from homeworth.numerics.metrics import all_metrics, error, influences, interval_score, margin
-from homeworth.numerics.ratio_statistics import ratio_statistics, study_by_group, with_intervals
+from homeworth.numerics.ratio_statistics import ratio_statistics, with_intervals
 
 PRICES = np.array([100.0, 150, 180, 220, 260, 310, 400, 520, 700, 1000])
 ESTIMATES = np.array([118.0, 160, 171, 230, 249, 322, 380, 515, 630, 870])
@@ -47,11 +48,13 @@ def test_the_ratio_study_matches_the_worked_example():
 
 
 @pytest.mark.parametrize("count", [500, 20_000])
-def test_a_bootstrap_interval_has_the_width_that_theory_gives(count):
+def test_an_interval_has_the_width_that_theory_gives(count):
     ratios = np.random.default_rng(0).normal(1, 0.1, count)
     prices = np.linspace(100, 200, count)
-    line = with_intervals(prices, prices * ratios, seed=0).set_index("statistic").loc["fsd"]
-    assert line["high"] - line["low"] == pytest.approx(2 * 1.96 * 0.1 / np.sqrt(2 * count), rel=0.2)
+    _, low, high = with_intervals(prices, prices * ratios)["fsd"]
+    # It is a fifth wider, for the trimming.
+    width = 2 * 1.96 * 0.1 / np.sqrt(2 * count)
+    assert high - low == pytest.approx(1.2 * width, rel=0.2)
 
 
 def test_the_interval_of_an_error_covers_the_truth_about_95_times_in_100():
@@ -76,7 +79,11 @@ def test_one_dropped_zero_is_trimmed_and_counted_and_the_untrimmed_figure_is_giv
     prices = random.uniform(100, 500, 100)
     estimates = prices * random.normal(1, 0.1, 100)
     slipped = np.where(np.arange(100) == 0, prices / 10, prices)
-    cod = study_by_group(slipped, estimates, {}, seed=0).set_index("statistic").loc["cod"]
+    cod = (
+        homeworth.ratio_study(estimates, slipped)
+        .query("by == 'all' and statistic == 'cod'")
+        .iloc[0]
+    )
     assert (cod["sales"], cod["trimmed"]) == (99, 1)
     assert cod["value"] == pytest.approx(ratio_statistics(prices[1:], estimates[1:])["cod"])
     assert cod["untrimmed"] == pytest.approx(ratio_statistics(slipped, estimates)["cod"])

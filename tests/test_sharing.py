@@ -1,6 +1,5 @@
 """Two clones share a project, and lose no sale and no decision."""
 
-import os
 import random
 import shutil
 
@@ -16,8 +15,7 @@ from tests.projects import Project
 
 pytestmark = pytest.mark.xdist_group("sharing")
 FIRST = [f"S{number}" for number in range(200)]
-# More seeds take a quarter of a minute each.
-SEEDS = range(int(os.environ.get("HISTORIES", "2")))
+SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (0, 2, 3, 4, 5))]
 
 
 @pytest.fixture(scope="module")

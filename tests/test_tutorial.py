@@ -36,7 +36,7 @@ def test_a_clone_with_no_remote_gives_the_same_metrics_and_has_the_pages(clone):
 
 
 def test_a_student_meets_no_term_of_tax_assessment(browser, clone):
-    page = check_page(browser, clone.folder / "report.html")
+    page = check_page(browser, clone.folder / "report.html").partition("for specialists")[0]
     assert re.findall(TAX_TERMS, "\n".join([page, *clone.said])) == []
 
 

@@ -19,9 +19,9 @@ def test_the_report_opens_with_ranges_that_did_not_hold_and_a_biased_area(market
     settings = QUICK | {"split": {"kind": "time", "folds": 2}, "report": {"by": "kind"}}
     settings["roll"] = {}
     page = study_of(market.assign(price=market["price"] * jump), **settings).page()
-    opening = page[page.index("<h1>") : page.index("A typical estimate")]
+    opening = page[page.index("<h1>") : page.index("<img")]
     assert "ranges did not hold" in opening
-    assert "median ratio is outside" in opening and "in kind flat" in opening
+    assert "median ratio is outside" in opening and "where Kind is flat" in opening
 
 
 def test_a_model_that_adds_nothing_is_called_that(market):
@@ -78,3 +78,18 @@ def test_the_codes_that_trees_get_do_not_hold_the_rows_own_price(market):
         return encoded.columns[encoded.named("auto_code")[0]][0]
 
     assert code_of_the_first(1) == code_of_the_first(1e12)
+
+
+def test_a_turn_of_the_market_is_told_in_words_and_a_steady_one_is_no_alarm(market):
+    days = (pd.to_datetime(market["sale_date"]) - pd.Timestamp("2020-06-01")).dt.days
+    settings = QUICK | {"split": {"kind": "time", "folds": 2}}
+    boom = market.assign(price=market["price"] * np.exp(0.3 * days.clip(0) / 365))
+    assert "so its estimates run low from" in study_of(boom, **settings).page()
+    assert "about as the model expected" in study_of(market, **settings).page()
+
+
+def test_the_report_says_where_it_is_weak_and_what_the_worst_misses_share(market):
+    noise = np.random.default_rng(0).lognormal(0, 0.3 * (market["kind"] == "flat"))
+    sales = market.assign(price=market["price"] * noise)
+    page = study_of(sales, **QUICK, report={"by": "kind"}).page()
+    assert "% where Kind is flat" in page and "% have Kind flat, against" in page

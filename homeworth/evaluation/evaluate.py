@@ -81,6 +81,7 @@ def evaluate(
     rule, guesses = local_medians(
         (fold for fold in splits.folds() if (fold.name == FINAL) == on_test),
         pd.Series(scored.prices, scored.homes.index),
+        settings.label,
     )
     sales = figures[["low", "high"]].assign(
         estimate=estimates[best], price=scored.prices, baseline=guesses

@@ -21,32 +21,31 @@ MAX_NAMED = 3
 
 
 @np.errstate(all="ignore")
-def gaps_at_one_price(prices: np.ndarray, values: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
-    """By code: a group's ratios over the others' among homes of like worth, with an interval."""
-    logs = np.log(values / prices)
-    middle, *bounds = (
-        _gaps(logs, np.log(control), codes)
-        for control in (worth_of(prices, values), prices, values)
-    )
-    ends = pd.concat([middle, *bounds]).groupby(level=0)
-    return np.exp(middle.assign(low=ends["low"].min(), high=ends["high"].max()))
+def gaps_at_one_price(prices: np.ndarray, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """A group's ratios over the others' among homes of like worth, and its interval: (codes, 3)."""
+    logs, controls = np.log(values / prices), (worth_of(prices, values), prices, values)
+    gaps, margins = np.stack([_gaps(logs, np.log(each), codes) for each in controls], axis=1)
+    return np.exp([gaps[0], (gaps - margins).min(axis=0), (gaps + margins).max(axis=0)]).T
 
 
-def _gaps(logs: np.ndarray, control: np.ndarray, codes: np.ndarray) -> pd.DataFrame:
-    """An analysis of covariance, with one slope within the groups and Welch's variances."""
-    sales = pd.DataFrame({"y": logs, "x": control})
-    within = sales - sales.groupby(codes).transform("mean")
-    spread = (within["x"] ** 2).sum() or np.inf
-    slope = (within["x"] * within["y"]).sum() / spread
-    squares = (within["y"] - slope * within["x"]) ** 2
-    own = sales.assign(n=1, squares=squares).groupby(codes).sum()
-    rest = own.sum() - own
-    apart = own.div(own["n"], axis=0) - rest.div(rest["n"], axis=0)
-    variance = sum(each["squares"] / each["n"] / (each["n"] - 1) for each in (own, rest))
-    variance += apart["x"] ** 2 * (squares * within["x"] ** 2).sum() / spread**2
-    margin = stdtrit(np.minimum(own["n"], rest["n"]) - 1, 0.975) * np.sqrt(variance)
-    gap = apart["y"] - slope * apart["x"]
-    return pd.DataFrame({"value": gap, "low": gap - margin, "high": gap + margin})
+def _gaps(logs: np.ndarray, control: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Each gap and its margin, by an analysis of covariance with Welch's variances: (2, codes)."""
+
+    def sums(values: np.ndarray | None) -> np.ndarray:
+        """Within each group, and outside it."""
+        own = np.bincount(codes, values)
+        return np.array([own, own.sum() - own])
+
+    counts = sums(None)
+    x_means, y_means = sums(control) / counts, sums(logs) / counts
+    x, y = control - x_means[0, codes], logs - y_means[0, codes]
+    spread = x @ x or np.inf
+    slope, apart = x @ y / spread, x_means[0] - x_means[1]
+    squares = (y - slope * x) ** 2
+    variance = (sums(squares) / counts / (counts - 1)).sum(axis=0)
+    variance += apart**2 * (squares @ x**2) / spread**2
+    margin = stdtrit(counts.min(axis=0) - 1, 0.975) * np.sqrt(variance)
+    return np.array([y_means[0] - y_means[1] - slope * apart, margin])
 
 
 def in_words(
@@ -107,12 +106,14 @@ def _on_the_groups(
         lines["value"] + stretch * (lines[end] - lines["value"]) for end in ("low", "high")
     )
     # Off for certain, and beyond the limit by the standard's own test.
-    off = lines[lines["fails"] & ((low > (1 + most) / 2) | (high < (1 + least) / 2))]
+    is_sure = (low > (1 + most) / 2) | (high < (1 + least) / 2)
+    off = lines[lines["fails"] & is_sure if (lines["fails"] & is_sure).any() else lines["fails"]]
     off = off.sort_values("value", key=lambda each: -np.abs(np.log(each)))
-    if off.empty:
-        maybe = ", beyond what chance gives among so many" if lines["fails"].any() else ""
-        return [f"No group is clearly over 5% from the whole{maybe}."]
     named = [f"{_off_by(each.value - 1)} {place(each, label)}" for each in off.itertuples()]
+    if not named:
+        return ["No group is clearly over 5% from the whole."]
+    if not is_sure[off.index].any():
+        return [f"Homes may be assessed {named[0]}, but chance could explain that among so many."]
     more = f", and are off in {len(off) - MAX_NAMED} more groups" if named[MAX_NAMED:] else ""
     return [f"Homes are assessed {'; '.join(named[:MAX_NAMED])}{more}."]
 

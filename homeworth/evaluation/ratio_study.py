@@ -100,40 +100,44 @@ def study_by_group(
     values = floored(values, prices) / standard.level
     worth = worth_of(prices, values) if worth is None else worth
     bands = {PRICE_TENTH: Bands.of(prices, 10), VALUE_BAND: Bands.of(worth, 5)}
-    whole = _lines(prices, values, ~_are_extreme_everywhere(values / prices, groupings.values()))
-    tables = [whole.assign(by=ALL, group=ALL, band="")]
+    is_kept = ~_are_extreme_everywhere(values / prices, groupings.values())
+    whole = _figures(prices, values, is_kept)
+    lines = [[ALL, ALL, "", is_kept.sum(), (~is_kept).sum(), *each] for each in whole.items()]
     for by, groups in ({by: each.groups for by, each in bands.items()} | groupings).items():
         members = pd.Series(groups.codes).groupby(groups.codes).indices
         members.pop(-1, None)
         kept = np.zeros(len(prices), dtype=bool)
         for rows in members.values():
             kept[rows] = ~are_extreme(values[rows] / prices[rows])
+        if not members:
+            continue
         gaps = gaps_at_one_price(prices[kept], values[kept], groups.codes[kept])
         for code, rows in members.items():
-            lines, name = _lines(prices[rows], values[rows], kept[rows]), groups.categories[code]
-            lines.loc["relative_level"] = lines.loc["median_ratio"]
-            lines.loc["relative_level", FIGURES] /= whole.loc["median_ratio", "value"]
-            lines.loc["gap_at_one_price"] = lines.loc["median_ratio"]
-            lines.loc["gap_at_one_price", FIGURES] = gaps.loc[code].reindex(FIGURES)
-            if len(rows) < MIN_GROUP_SALES:
-                lines[FIGURES] = np.nan
+            found, name = _figures(prices[rows], values[rows], kept[rows]), groups.categories[code]
+            found["relative_level"] = found["median_ratio"] / whole["median_ratio"][0]
+            found["gap_at_one_price"] = np.append(gaps[code], np.nan)
             band = bands[by].prices[name] if by in bands and by not in groupings else ""
-            lines = lines.drop(_MOOT_IN_A_BAND if band else [])
-            tables.append(lines.assign(by=by, group=str(name), band=band))
-    study = pd.concat(tables).rename_axis("statistic").reset_index()
-    study = study.astype({"sales": int, "trimmed": int})
+            shown = 1 if len(rows) >= MIN_GROUP_SALES else np.nan
+            lines += [
+                [by, str(name), band, kept[rows].sum(), (~kept[rows]).sum(), statistic, shown * own]
+                for statistic, own in found.items()
+                if not (band and statistic in _MOOT_IN_A_BAND)
+            ]
+    study = pd.DataFrame(
+        [[*line[:-1], *line[-1]] for line in lines],
+        columns=["by", "group", "band", "sales", "trimmed", "statistic", *FIGURES],
+    )
+    study[FIGURES] = study[FIGURES].where(np.isfinite)
     study.loc[study["statistic"] == "median_ratio", FIGURES] *= standard.level
     return study.assign(fails=failing(study, standard, is_blind))[COLUMNS]
 
 
-def _lines(prices: np.ndarray, values: np.ndarray, kept: np.ndarray) -> pd.DataFrame:
+def _figures(prices: np.ndarray, values: np.ndarray, kept: np.ndarray) -> dict[str, np.ndarray]:
+    """Each statistic's FIGURES."""
     if kept.sum() < MIN_SALES:
-        prices, values = np.full((2, MIN_SALES), np.nan)
-        return _lines(prices, values, np.ones(MIN_SALES, dtype=bool)).assign(sales=kept.sum())
-    untrimmed = pd.Series(ratio_statistics(prices, values), dtype=float)
-    return with_intervals(prices[kept], values[kept], seed=0).assign(
-        untrimmed=untrimmed.where(np.isfinite(untrimmed)), sales=kept.sum(), trimmed=(~kept).sum()
-    )
+        return dict.fromkeys(ratio_statistics(*np.ones((2, MIN_SALES))), np.full(4, np.nan))
+    untrimmed, found = ratio_statistics(prices, values), with_intervals(prices[kept], values[kept])
+    return {name: np.append(each, untrimmed[name]) for name, each in found.items()}
 
 
 def _are_extreme_everywhere(ratios: np.ndarray, groupings: Iterable[pd.Categorical]) -> np.ndarray:

@@ -55,8 +55,17 @@ def failed_standards(
         lines = lines.iloc[np.lexsort((-beyond, lines["by"] != ALL))]
         if places := [f"{each.value:.3g} {place(each, label)}" for each in lines.itertuples()]:
             found.append(f"The {TITLES[name]} is outside {least:g} to {most:g}: {some(places)}.")
+        # Those who sign will see this figure, and must not learn of it from others.
+        whole = study[(study["by"] == ALL) & (study["statistic"] == name) & ~study["fails"]]
+        for value in whole["value"]:
+            if value > most or (value < least and name != "cod"):
+                found.append(
+                    f"The {TITLES[name]} is {value:.3g} overall, outside {least:g} to {most:g}, "
+                    "though chance may explain that."
+                )
     groups = study[study["statistic"] == "median_ratio"]
     groups = groups.assign(whole=groups["sales"] + groups["trimmed"])
+    groups = groups.iloc[np.lexsort((-groups["trimmed"] / groups["whole"], groups["by"] != ALL))]
     is_heavy = groups["trimmed"] > np.maximum(MAX_TRIMMED * groups["whole"], MIN_TRIMMED - 1)
     if places := [
         f"{each.trimmed:,} of {each.whole:,} {place(each, label)}"
@@ -73,7 +82,9 @@ def place(line: tuple, label: Callable[[str], str] = str) -> str:
         return "overall"
     if band:
         return f"among homes {'priced' if by == PRICE_TENTH else 'worth'} {band}"
-    return f"in {label(by)} {'(the smaller groups)' if group == SMALL_GROUPS else group}"
+    if group == SMALL_GROUPS:
+        return f"in the smaller groups of {label(by)}"
+    return f"where {label(by)} is {group}"
 
 
 def some(places: list[str]) -> str:

@@ -27,7 +27,7 @@ def in_common(sales: pd.DataFrame, homes: pd.DataFrame, label: Callable[[str], s
     n_high = int((sales["estimate"] > sales["price"]).iloc[worst].sum())
     found = [f"{n_high:,} are estimated too high, and {len(worst) - n_high:,} too low."]
     for reason, count in sales["suspected"].iloc[worst].value_counts().items():
-        found.append(f"{count:,} of them look like {RULES[reason]}.")
+        found.append(f"Suspected {RULES[reason]}: {count:,}.")
     traits = pd.concat(
         pd.DataFrame({"worst": groups[worst].value_counts(), "all": groups.value_counts()})
         .rename_axis("group")

@@ -1,7 +1,6 @@
 """The assessor's statistics of estimate over price, as in the IAAO's standard on ratio studies."""
 
 import numpy as np
-import pandas as pd
 from scipy.special import bdtr, betaincinv, stdtrit
 
 # Ratios this many interquartile ranges beyond the quartiles are the standard's extreme outliers.
@@ -45,14 +44,14 @@ def ratio_statistics(prices: np.ndarray, estimates: np.ndarray) -> dict[str, np.
         }
 
 
-def with_intervals(prices: np.ndarray, estimates: np.ndarray, seed: int) -> pd.DataFrame:
-    """Each statistic's `value`, and the `low` and `high` end of its 95% interval.
+def with_intervals(prices: np.ndarray, estimates: np.ndarray) -> dict[str, np.ndarray]:
+    """Each statistic's value, and the low and the high end of its 95% interval.
 
     The median's ends are order statistics, and a share's are Clopper and Pearson's: both are exact.
     The others come from the jackknife.
     """
     values = {name: float(each) for name, each in ratio_statistics(prices, estimates).items()}
-    ends, count = _jackknife(prices, estimates, values, seed), len(prices)
+    ends, count = _jackknife(prices, estimates, values), len(prices)
     rank = max(int((bdtr(np.arange(count // 2), count, 0.5) <= 0.025).sum()), 1)
     ends["median_ratio"] = tuple(np.sort(estimates / prices)[[rank - 1, -rank]])
     for name in ("ppe10", "ppe20"):
@@ -61,14 +60,12 @@ def with_intervals(prices: np.ndarray, estimates: np.ndarray, seed: int) -> pd.D
             betaincinv(hits, count - hits + 1, 0.025) if hits else 0,
             betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1,
         )
-    lines = np.array([[value, *ends[name]] for name, value in values.items()])
-    lines[~np.isfinite(lines)] = np.nan
-    return pd.DataFrame(lines, list(values), ["value", "low", "high"])
+    return {name: np.array([value, *ends[name]]) for name, value in values.items()}
 
 
 @np.errstate(all="ignore")
 def _jackknife(
-    prices: np.ndarray, estimates: np.ndarray, values: dict[str, float], seed: int
+    prices: np.ndarray, estimates: np.ndarray, values: dict[str, float]
 ) -> dict[str, tuple[float, float]]:
     """With Student's t, whose degrees of freedom fall when a few sales make most of the variance.
 
@@ -78,7 +75,7 @@ def _jackknife(
     if parts < 3:
         return dict.fromkeys(values, (np.nan, np.nan))
     size = min(len(prices), LARGEST_SAMPLE) // parts * parts
-    sample = np.random.default_rng(seed).permutation(len(prices))[:size]
+    sample = np.random.default_rng(0).permutation(len(prices))[:size]
     is_kept = np.arange(size) % parts != np.arange(parts)[:, None]
     rest = np.broadcast_to(sample, is_kept.shape)[is_kept].reshape(parts, -1)
     ends = {}

@@ -23,6 +23,8 @@ SHORTLIST = 25
 # What one usual distance between candidates, and one year, count beside being wholly unlike.
 DISTANCE_WEIGHT = 0.3
 YEAR_WEIGHT = 0.03
+# In the last choice, that distance counts as an adjustment of this share of a price.
+DISTANCE_SHARE = 0.1
 # The weight of a rarer difference is too noisy to scale up in full.
 MIN_CHANCE_TO_DIFFER = 0.02
 # A trait that few homes have, such as a waterfront, makes a kind if it moves the log value so much.
@@ -105,8 +107,10 @@ def find_comparables(
 
     cost = _dissimilarity(sales, pool, rows, dict(explainer.importance.itertuples(index=False)))
     known_km = km[np.isfinite(km)]
-    if len(known_km):
-        cost += DISTANCE_WEIGHT * np.nan_to_num(km / (np.median(known_km) or 1), nan=2)
+    remoteness = (
+        np.nan_to_num(km / (np.median(known_km) or 1), nan=2) if len(known_km) else 0 * cost
+    )
+    cost += DISTANCE_WEIGHT * remoteness
     cost += YEAR_WEIGHT * np.nan_to_num((day - sales.days[pool]) / DAYS_PER_YEAR)
     best = np.lexsort((cost, unlike))[: 10 * (count + SHORTLIST)]
     best = best[_are_other_homes(sales, pool[best], home, rows)][: count + SHORTLIST]
@@ -117,6 +121,8 @@ def find_comparables(
     found = Comparables(sales, pool[best], shown_km, unlike[best] == 0, amounts, rest)
     # In money, so that a sale is not chosen for its price.
     needed = np.abs(lines.to_numpy()).sum(axis=1)
+    if len(best):
+        needed += DISTANCE_SHARE * np.median(sales.prices[pool[best]]) * remoteness[best]
     return found.take(np.lexsort((needed, unlike[best]))[:count])
 
 

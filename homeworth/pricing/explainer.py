@@ -13,13 +13,14 @@ from homeworth.preparation.preparation import Preparation
 from homeworth.pricing.known_sales import KnownSales
 from homeworth.sales.rows import Rows
 from homeworth.tables.text import unused_name
-from homeworth.tables.vocabulary import AREA_UNIT, MEASURE, RATE, SIZE, hints_at
+from homeworth.tables.vocabulary import AMENITY, AREA_UNIT, MEASURE, RATE, SIZE, hints_at
 
 # About how many altered homes are priced for one answer.
 BUDGET = 8_000
 MAX_PHRASES = 6
 # A column has a direction if its effects that way exceed the others by this share of them all.
 ONE_WAY = 0.4
+_NO_SIZE = (MEASURE - SIZE) | RATE | {"age"}
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Explainer:
                 rises = np.nan_to_num(np.sign(np.roll(rows.columns[name], -1) - rows.columns[name]))
                 if abs(rises @ change) > ONE_WAY * np.abs(change).sum():
                     found[name] = int(np.sign(rises @ change))
-                if hints_at(name, AREA_UNIT) and not hints_at(name, (MEASURE - SIZE) | RATE):
+                if hints_at(name, AREA_UNIT | AMENITY) and not hints_at(name, _NO_SIZE):
                     found[name] = 1
         return found | self.sales.columns.monotone
 

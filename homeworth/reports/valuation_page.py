@@ -20,7 +20,7 @@ N_COMPARABLES = 5
 POOR = 0.5
 # A sheet of Letter holds so many lines of the tables; and a line of the grid, the reasons or a
 # note holds about so many letters.
-SHEET_LINES, GRID_LETTERS, REASON_LETTERS, NOTE_LETTERS = 40, 19, 36, 105
+SHEET_LINES, GRID_LETTERS, REASON_LETTERS, NOTE_LETTERS = 35, 17, 36, 105
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def _grid(comparables: Comparables, value: float, day: float, own: pd.Series) ->
     figures["adjusted_price"] = figures["price"] + amounts.sum(axis=1)
     figures["names"] = [_names(schema, cells) for _, cells in homes.iterrows()]
     figures["time"] = amounts.pop(amounts.columns[0])
-    figures["unexplained"] = rounded_like(comparables.unexplained, value)
+    figures["unexplained"] = rounded_like(pd.Series(comparables.unexplained), value)
     sizes = amounts.abs().sum().sort_values(ascending=False, kind="stable")
     largest, rest = sizes.index[sizes > 0][:MAX_LINES], sizes.index[sizes > 0][MAX_LINES:]
     homes = homes.drop(columns=schema.text)

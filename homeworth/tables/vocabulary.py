@@ -136,6 +136,7 @@ ASSESSED = VALUE | _words(
 )
 IN_FORCE = _words("tot total cur curr current full")
 
+AMENITY = _words("basement bsmt garage fireplace bath bathroom porch deck balcony")
 GRADE = _words("grade quality qual condition cond rating energy epc")
 # Grades from the worst to the best. Those that share a slash are equal.
 GRADES = (
