@@ -20,6 +20,7 @@ threadpool_limits(1, user_api="blas")
 # DVC starts each stage with a plain `python`, which must be this one.
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 os.environ.pop("DASK_SCHEDULER_ADDRESS", None)
+pytest.register_assert_rewrite("tests.browser")
 
 settings.register_profile(
     "seeded",

@@ -114,7 +114,7 @@ def test_the_ratio_study_and_coverage_are_broken_down(market_study, market):
     )
     coverage = market_study.evaluation.coverage
     assert coverage.groupby("by")["sales"].sum().to_dict() == dict.fromkeys(
-        ["all", "fifth of the estimate", "district", "kind"], 600
+        ["all", "fifth of the estimate", "district", "kind", "sale_date"], 600
     )
     assert coverage.query("group == 'flat'")["coverage"].item() == pytest.approx(
         flats["price"].between(flats["low"], flats["high"]).mean()

@@ -167,6 +167,7 @@ def test_an_office_is_judged_by_its_own_legal_level(tmp_path, monkeypatch, fair)
     ("name", "label"),
     [
         ("SquareFootageFinishedLiving", "Square footage finished living"),
+        ("NumberOfStories", "Number of stories"),
         ("median_house_value", "Median house value"),
         ("2nd Flr SF", "2nd flr SF"),
         ("price (€)", "price (€)"),

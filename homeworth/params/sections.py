@@ -303,7 +303,9 @@ class Report(Section):
         if not re.fullmatch(r"[\w .]+", column):
             return column
         spaced = re.sub(
-            r"(?<=[a-z]{2})(?=[A-Z\d]{2}|[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", column
+            r"(?<=[a-z]{2})(?=[A-Z]|\d\d)|(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z][a-z]{2})",
+            " ",
+            column,
         )
         # Short words in capitals are abbreviations.
         words = [

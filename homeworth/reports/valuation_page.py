@@ -20,7 +20,7 @@ N_COMPARABLES = 5
 POOR = 0.5
 # A sheet of Letter holds so many lines of the tables; and a line of the grid, the reasons or a
 # note holds about so many letters.
-SHEET_LINES, GRID_LETTERS, REASON_LETTERS, NOTE_LETTERS = 35, 17, 36, 105
+SHEET_LINES, GRID_LETTERS, REASON_LETTERS, NOTE_LETTERS = 33, 17, 30, 105
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _printed_lines(page: dict[str, Any], settings: Report) -> float:
     )
     names = height([" ".join(each["names"]) for each in page["comparables"]], GRID_LETTERS)
     notes = height([page["figures"]["notes"]], NOTE_LETTERS) + len(page["doubts"])
-    return grid + max(reasons, 13) + names + 1.5 * notes + 6
+    return grid + max(reasons + 3, 17 if page["map"] else 0) + names + 1.5 * notes + 6
 
 
 def _reasons(table: pd.DataFrame, value: float) -> dict[str, Any]:
