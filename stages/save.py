@@ -2,7 +2,6 @@
 
 from homeworth.files import write_text
 from homeworth.params.file import Params
-from homeworth.params.sections import Data
 from homeworth.project.examples import keep_pages_private
 from homeworth.project.inputs import Inputs
 from homeworth.project.sharing import share_inputs
@@ -11,7 +10,7 @@ from stages.common.running import run_stage
 
 
 def main(params: Params) -> None:
-    share_inputs(Inputs.of(params.section(Data)))
+    share_inputs(Inputs.of(params))
     keep_pages_private(params)
     write_text(paths.SAVED_MARK, "The inputs are saved.\n")
 

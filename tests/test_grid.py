@@ -50,6 +50,7 @@ def test_the_page_claims_support_only_where_the_value_lies_among_the_sales(model
         middle = model.comparables(home)["adjusted_price"].median()
         line = dict.fromkeys(("value", "low", "high"), factor * middle)
         line |= {"prior": np.nan, "notes": "", "model": "m", "status": "ok"}
+        line |= {"override": "", "is_vacant": False, "land": np.nan, "buildings": []}
         return valuation_page(model, Subject("A home", home, on_roll=line), Report())
 
     assert "so they support the value" in page(1)

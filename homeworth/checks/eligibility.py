@@ -14,7 +14,7 @@ from homeworth.params.sections import Data
 from homeworth.params.writing import inline
 from homeworth.sales.decisions import LEAVE_OUT, USE, decide
 from homeworth.sales.filters import kept_by, read_days
-from homeworth.sales.parcels import Joined, built_after, lack_a_building
+from homeworth.sales.parcels import Joined, are_no_homes, built_after, lack_a_building
 from homeworth.sales.prices import read_prices, refuse_mixed_currencies
 from homeworth.sales.roles import Roles
 from homeworth.sales.schema import id_texts
@@ -112,7 +112,7 @@ def find_sales(
         table, roles, candidates, prices[kept], days[kept], data.bundles == "drop", joined.key
     )
     sieve.drop("repeat", repeats.is_copy)
-    for reason, applies in _not_of_the_building(joined, roles, days).items():
+    for reason, applies in _not_of_the_building(joined, roles, data, days).items():
         sieve.drop(reason, applies[kept])
     _refuse_nothing_left(sieve, table)
     findings += _drop_other_prices(sieve, prices, data, roles.target)
@@ -151,10 +151,13 @@ def _refuse_nothing_left(sieve: _Sieve, table: Table) -> None:
         raise HomeworthError(f"No sale in {table.title} is left to learn from ({counts}).")
 
 
-def _not_of_the_building(joined: Joined, roles: Roles, days: np.ndarray) -> dict[str, np.ndarray]:
+def _not_of_the_building(
+    joined: Joined, roles: Roles, data: Data, days: np.ndarray
+) -> dict[str, np.ndarray]:
     """By reason, the rows that are no sale of a building that the table describes."""
     return {
         "no_parcel": joined.is_undescribed,
+        "not_a_home": are_no_homes(joined.table, data),
         "no_building": lack_a_building(joined.table, roles.size),
         # Only a roll describes each home as it stands today. Elsewhere this may be a sale off plan.
         "before_it_was_built": built_after(

@@ -13,6 +13,7 @@ from homeworth.checks.account import (
     SplitSummary,
     TargetSummary,
 )
+from homeworth.checks.assessments import find_assessments
 from homeworth.checks.brake import brakes, groups_of
 from homeworth.checks.eligibility import find_sales
 from homeworth.checks.leaks import refuse_leaks, scan_for_leaks, sorted_by_price
@@ -56,6 +57,12 @@ def examine(joined: Joined, cut: Cut, params: Params, published: PublishedIndex 
     """`init` ends with this very call, so `ingest` cannot stop on a file that it has passed."""
     table, roles = joined.table, Roles.find(joined.table, params.section(Data))
     typed = type_sales(joined, roles, cut, params)
+    # Each year brings new assessments, and makes the last value in force an ordinary column.
+    is_open = joined.parcels and params.section(Data).use == "all"
+    if is_open and (values := find_assessments(table, roles, typed.splits.train)):
+        roles = replace(roles, features=[name for name in roles.features if name not in values])
+        typed = type_sales(joined, roles, cut, params)
+        typed.set_aside.update(dict.fromkeys(values, "an assessment, unless under data.trust"))
     train, struck = typed.splits.train, params.section(Features).strike
     scan = scan_for_leaks(Suspects.of(table, train, struck=struck), roles.trusted)
     refuse_leaks(scan.leaks, sorted_by_price(train, roles.trusted))

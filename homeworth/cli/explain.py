@@ -61,7 +61,7 @@ def _of_a_file(model: Model, options: Namespace) -> Iterator[Subject]:
 
 def _of_the_roll(model: Model, options: Namespace) -> Iterator[Subject]:
     from homeworth.checks.account import Account
-    from homeworth.reassessment.roll import Roll, model_name
+    from homeworth.reassessment.roll import Roll
 
     if not ROLL.exists():
         raise HomeworthError(
@@ -71,7 +71,7 @@ def _of_the_roll(model: Model, options: Namespace) -> Iterator[Subject]:
     if options.as_of or options.level:
         raise HomeworthError("The roll has its own date and range. For others, give a FILE.")
     roll, left_out = Roll.open(ROLL), Account.open(ACCOUNT).left_out
-    if roll.model != model_name(model):
+    if roll.made_by != model.id:
         raise HomeworthError(f"The roll was not made by {options.model}. Run `dvc repro`.")
     if options.row is not None and not 1 <= options.row <= len(roll.ids):
         raise HomeworthError(f"--row is {options.row}, but the roll has {len(roll.ids):,} rows.")
@@ -82,6 +82,10 @@ def _of_the_roll(model: Model, options: Namespace) -> Iterator[Subject]:
     prior = roll.amounts("prior")
     for row, last in zip(rows, wanted.find(wanted), strict=True):
         figures = roll.figures.iloc[row].to_dict() | {"model": roll.model, "prior": prior[row]}
+        own = (
+            roll.buildings[roll.buildings["parcel"] == row] if roll.buildings is not None else None
+        )
+        figures["buildings"] = [] if own is None else own.to_dict("records")
         home = Typed(roll.homes.iloc[[row]], {})
         own = left_out[(sold == last) & (sold >= 0)]
         yield Subject("A parcel of the roll", home, roll.as_of, on_roll=figures, left_out=own)

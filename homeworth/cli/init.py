@@ -35,7 +35,7 @@ def _quoted(path: str) -> str:
 
 def _from_example(options: Namespace) -> None:
     names = ("target", "id", "to_price", "parcels", "as_of", "prior", "metric", "test_size")
-    for name in (*names, *Spelling.by_key()):
+    for name in (*names, "prior_as_of", "use_prior", *Spelling.by_key()):
         if getattr(options, name) not in (None, []):
             raise HomeworthError(
                 f"--{name.replace('_', '-')} goes with --data, not with --example."
@@ -100,12 +100,19 @@ def _add_reassessment(given: dict[str, Any], options: Namespace) -> None:
     from homeworth.tables.dates import day_text, read_day
 
     if not options.parcels:
-        if options.as_of or options.prior:
-            raise HomeworthError("--as-of and --prior go with --parcels.")
+        if options.as_of or options.prior or options.prior_as_of or options.use_prior:
+            raise HomeworthError("--as-of and the options on the prior go with --parcels.")
         return
     names = [path.name for path in options.parcels]
     if len({name.lower() for name in names}) < len(names):
         raise HomeworthError("Two files of --parcels have one name. Rename one of them.")
     given["data"]["parcels"] = [f"{PARCELS}/{name}" for name in names]
     given["data"] |= {"prior": options.prior} if options.prior else {}
-    given["roll"] = {"as_of": day_text(read_day(options.as_of, "--as-of"))} if options.as_of else {}
+    if options.use_prior and not options.prior_as_of:
+        raise HomeworthError(
+            "--use-prior needs --prior-as-of, the day on which the values were set."
+        )
+    given["roll"] = {"use_prior": True} if options.use_prior else {}
+    for name in ("as_of", "prior_as_of"):
+        if day := getattr(options, name):
+            given["roll"][name] = day_text(read_day(day, f"--{name.replace('_', '-')}"))

@@ -82,6 +82,10 @@ def _parser() -> argparse.ArgumentParser:
         "--as-of", metavar="DATE", help="the day of valuation (default: the last sale)"
     )
     group.add_argument("--prior", metavar="COLUMN", help="the value in force (default: looked for)")
+    group.add_argument("--prior-as-of", metavar="DATE", help="the day on which that was set")
+    group.add_argument(
+        "--use-prior", action="store_const", const=True, help="take it as evidence too"
+    )
     _add_spelling(init)
 
     command("upgrade", "refresh this project's dvc.yaml and stages/ after homeworth changed")

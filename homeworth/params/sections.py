@@ -21,6 +21,9 @@ LabelFill = Literal["constant", "most_frequent", "drop_column", "drop_rows", "le
 Encoding = Literal["auto", "one_hot", "ordinal", "target", "drop"]
 Cell = bool | int | float | str
 BLEND = "blend"
+# So many training sales after their date must judge the values in force, for those to be used.
+MIN_PRIOR_SALES = 100
+OVERRIDES = "data/overrides.csv"
 DECISIONS = "data/decisions.csv"
 INDEX = "data/index"
 PARCELS = "data/parcels"
@@ -120,7 +123,11 @@ class Data(Spelling):
     parcels: list[str] = rare_key(
         [], "files to join to the sales by data.id; the first is the roll"
     )
-    prior: Name | None = rare_key(None, "the value in force, which is used only for comparison")
+    prior: Name | None = rare_key(None, "the value in force, which no model learns from")
+    prior_land: Name | None = rare_key(None, "the part of the value in force that is the land's")
+    not_homes: list[Cell] = rare_key([], "values of data.kind that get no value, such as offices")
+    lot: Name | None = rare_key(None, "the size of the lot, by which land is valued")
+    blank_if_zero: list[Name] = rare_key([], "columns in which 0 stands for not known")
     size: Name | None = rare_key(None, "the floor area; a parcel with none has no building")
     built: Name | None = rare_key(None, "the year built, about which a sale may be of the bare lot")
 
@@ -339,11 +346,20 @@ class Roll(Section):
     keep: list[Name] = key([], "columns to copy into the roll")
     equity: bool = key(False, "correct the tilt between cheap and dear homes")
     prior_as_of: str | None = key(None, "the day on which the values in force were set, if known")
+    use_prior: bool = key(False, "take the values in force as evidence too; needs prior_as_of")
+    overrides: str = key(OVERRIDES, "the file in which a person sets single parcels' values")
+    review_change: Positive = key(
+        0.3, "a parcel that moves this much more than its area goes to review"
+    )
 
     @model_validator(mode="after")
     def _has_real_days(self) -> Self:
         _check_day("as_of", self.as_of)
         _check_day("prior_as_of", self.prior_as_of)
+        if self.use_prior and not self.prior_as_of:
+            raise ValueError("use_prior needs prior_as_of, since earlier sales cannot judge them")
+        if self.as_of and self.prior_as_of and self.use_prior and self.prior_as_of >= self.as_of:
+            raise ValueError("use_prior needs a prior_as_of that is earlier than as_of")
         return self
 
 

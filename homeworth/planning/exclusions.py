@@ -22,7 +22,9 @@ def exclude_columns(plan: Plan, train: Sales) -> None:
             plan.exclude(column.name, "the homes to price do not have it")
     suspects = Suspects.of(plan.table, train, struck=plan.params.section(Features).strike)
     roles = plan.roles
-    scan = scan_for_leaks(suspects.without([*roles.excluded, *roles.prior]), roles.trusted)
+    scan = scan_for_leaks(
+        suspects.without([*roles.excluded, *roles.prior, *roles.prior_land]), roles.trusted
+    )
     exclude_leaks(plan, scan.leaks)
     # With the area missing or misread, no formula can show such a leak.
     for name in [each.name for each in schema.features if each.kind == "number"]:

@@ -29,6 +29,7 @@ def overview(
         "address": roles.address,
         "text": roles.text,
         "value in force": roles.prior,
+        "land value in force": roles.prior_land,
         "excluded": roles.excluded,
         "number and area": list(schema.numbered_areas),
         "area": roles.areas,

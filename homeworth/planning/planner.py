@@ -70,7 +70,7 @@ def make_plan(sources: Sources, given: dict[str, Any], to_price: Table | None = 
         if built := find_year_built(features):
             plan.decide("data.built", built, f'"{built}" is taken for the year built.')
     kinds = find_kinds(columns, plan.roles, look.sales.schema, bool(sources.parcels))
-    plan.decide("data.kind", kinds)
+    plan.decide("data.kind", list(dict.fromkeys([*plan.data.kind, *kinds])))
     if sources.parcels:
         reassessment.choose_defaults(plan, columns, look.sales)
 

@@ -4,21 +4,23 @@ import numpy as np
 import pandas as pd
 
 from homeworth.checks.eligibility import Eligible
-from homeworth.errors import HomeworthError
+from homeworth.errors import HomeworthError, listed
 from homeworth.numerics.regression import SURE
+from homeworth.params.sections import MIN_PRIOR_SALES, Roll
 from homeworth.params.writing import inline
 from homeworth.planning.buildings import find_floor_area, find_lot_area, find_year_built
 from homeworth.planning.keys import has_the_form_of_an_id
 from homeworth.planning.look import Look
 from homeworth.planning.plan import Plan
 from homeworth.planning.profile import Profile, profile_columns
+from homeworth.planning.uses import set_other_uses_aside
 from homeworth.sales.folds import Sales
 from homeworth.sales.ids import IdKeys
 from homeworth.sales.inference import counts_rows
 from homeworth.sales.parcels import MIN_MATCHED, best_match
 from homeworth.sales.schema import id_texts
 from homeworth.tables import vocabulary as words
-from homeworth.tables.dates import DAYS_PER_YEAR, day_text
+from homeworth.tables.dates import DAYS_PER_YEAR, day_text, read_day
 from homeworth.tables.table import Table
 from homeworth.tables.text import match_name, read_categories
 
@@ -47,8 +49,25 @@ def join_the_files(plan: Plan) -> None:
         told = f'"{found[key]}" is taken for {meaning}.'
         lacking = f"No column seems to be {meaning}. If one is, name it under data.{key}."
         plan.decide(f"data.{key}", found[key], told if found[key] else lacking)
-    # Now a parcel with several buildings can be described by its largest.
+    if lot := find_lot_area(columns):
+        plan.decide("data.lot", lot, f'"{lot}" is taken for the size of the lot.')
+    # No home stands on nothing, or was built in the year 0.
+    zeros = [
+        each.name
+        for each in columns
+        if each.column.kind == "number"
+        and (each.name in (lot, found["built"]) or each.hints(words.YEAR) and _are_years(each))
+        and (each.numbers == 0).any()
+    ]
+    if zeros:
+        plan.decide("data.blank_if_zero", zeros, f"In {listed(zeros)}, 0 is taken for not known.")
+    set_other_uses_aside(plan, columns)
+    # Now a parcel's buildings can be summed.
     plan.join()
+
+
+def _are_years(column: Profile) -> bool:
+    return bool(column.numbers.any() and np.median(column.numbers[column.numbers != 0]) > 1_700)
 
 
 def find_parcel_id(sales: Table, parcels: Table) -> str:
@@ -115,6 +134,10 @@ def choose_dates(plan: Plan, sales: Eligible) -> None:
     told = f"The roll is valued as of the last sale, {day_text(last)}. --as-of sets another day."
     plan.decide("roll.as_of", day_text(last), told)
     n_tested = max((sales.days > last - DAYS_PER_YEAR).sum(), MIN_TEST_SALES)
+    if (roll := plan.params.section(Roll)).use_prior and roll.prior_as_of:
+        # The others of these sales must show how far the values in force can be trusted.
+        n_later = (sales.days > read_day(roll.prior_as_of, "roll.prior_as_of") + 1).sum()
+        n_tested = n_later // 3 if n_later >= 3 * MIN_PRIOR_SALES / 2 else n_tested
     plan.decide("split.test_size", float(f"{min(n_tested / len(sales.days), MAX_TEST_SHARE):.2g}"))
 
 
@@ -144,7 +167,7 @@ def choose_defaults(plan: Plan, columns: dict[str, Profile], train: Sales) -> No
     if typical < 20_000:
         plan.decide("roll.round", 10.0 ** int(np.floor(np.log10(typical)) - 3))
     amounts = [columns[name] for name in roles.features if name not in roles.categories]
-    sizes = [*roles.size, find_lot_area(amounts)]
+    sizes = [*roles.size, plan.data.lot]
     rising = [each.name for each in amounts if each.name in sizes and each.column.kind == "number"]
     told = f"More is never worth less in {' and '.join(rising)}." if rising else None
     plan.decide("train.monotone", {"up": rising, "down": []}, told)

@@ -1,5 +1,7 @@
 """The model file, and what users ask of it."""
 
+import hashlib
+import json
 import zipfile
 from copy import deepcopy
 from functools import cached_property
@@ -132,6 +134,15 @@ class Model(Stored):
             "period": [day_text(day) for day in period] if period else None,
             "includes_test_sales": self.about.includes_test_sales,
         }
+
+    @cached_property
+    def id(self) -> str:
+        """The winner's name, and a digest of the version, the settings and the sales."""
+        about = [self.about.homeworth, self.about.params, self.about.includes_test_sales]
+        homes = self.sales.homes.set_axis(range(self.sales.homes.shape[1]), axis=1)
+        sales = pd.util.hash_pandas_object(homes.assign(price=self.sales.prices), index=False)
+        content = json.dumps(about, sort_keys=True).encode() + np.sort(sales.to_numpy()).tobytes()
+        return f"{self.about.best}-{hashlib.sha256(content).hexdigest()[:8]}"
 
     @property
     def params(self) -> dict[str, Any] | None:

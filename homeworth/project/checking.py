@@ -18,7 +18,7 @@ def check_project(params: Params) -> None:
         return
     stages = read_pipeline(Path(PIPELINE).read_text(encoding="utf-8"))["stages"]
     data = params.section(Data)
-    inputs = Inputs.of(data)
+    inputs = Inputs.of(params)
     named = [data.path, data.index, *(each.path for each in params.files_to_price())]
     # DVC takes a second to say what the stages need, which most projects can be spared.
     is_plain = all((scaffold() / script_of(stage)).is_file() for stage in stages.values())

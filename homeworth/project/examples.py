@@ -37,7 +37,7 @@ def keep_pages_private(params: Params) -> None:
     if not (shows_pages(Path()) or _pages_tracked_though_ignored()):
         return
     data = params.section(Data)
-    inputs = Inputs.of(data)
+    inputs = Inputs.of(params)
     tables = {each for name, each in inputs.digests().items() if name != inputs.decisions.name}
     if tables <= public_tables().keys() and all(
         map(inputs.holds, map(Path, (data.path, data.index)))

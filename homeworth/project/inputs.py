@@ -6,7 +6,8 @@ from typing import Self
 
 from homeworth.errors import HomeworthError
 from homeworth.files import is_litter, write_text
-from homeworth.params.sections import INDEX, PARCELS, Data
+from homeworth.params.file import Params
+from homeworth.params.sections import INDEX, PARCELS, Data, Roll
 from homeworth.project.journal import digest_of
 
 SALES_FOLDER = "data/raw"
@@ -20,27 +21,42 @@ class Inputs:
     """A file goes by its folder's name and its own, as in `raw/sales.csv`."""
 
     folders: list[Path]
+    # The files in which people decide single sales and parcels. These are merged by line.
     decisions: Path
+    overrides: Path | None = None
 
     @classmethod
-    def of(cls, data: Data) -> Self:
+    def of(cls, params: Params) -> Self:
+        data = params.section(Data)
         # Files of parcels must be in their folder, or DVC would miss a change.
         if outside := [each for each in data.parcels if Path(each).parent != Path(PARCELS)]:
             raise HomeworthError(
                 f'data.parcels lists "{outside[0]}". Move that file into {PARCELS}.'
             )
         folders = [SALES_FOLDER, TO_PRICE_FOLDER, INDEX, *([PARCELS] if data.parcels else [])]
-        return cls(list(map(Path, folders)), Path(data.decisions))
+        overrides = Path(params.section(Roll).overrides) if data.parcels else None
+        if overrides and overrides.name in (Path(each).name for each in (*folders, data.decisions)):
+            raise HomeworthError(f"roll.overrides needs a name of its own; got {overrides.name}.")
+        return cls(list(map(Path, folders)), Path(data.decisions), overrides)
 
     @property
     def places(self) -> dict[str, Path]:
-        return {place.name: place for place in (*self.folders, self.decisions)}
+        return {place.name: place for place in (*self.folders, *self.lists)}
+
+    @property
+    def lists(self) -> list[Path]:
+        return [self.decisions, *([self.overrides] if self.overrides else [])]
 
     def under(self, root: Path) -> "Inputs":
-        return Inputs([root / folder for folder in self.folders], root / self.decisions)
+        return Inputs(
+            [root / folder for folder in self.folders], *(root / each for each in self.lists)
+        )
 
     def copied_into(self, folder: Path) -> "Inputs":
-        return Inputs([folder / each.name for each in self.folders], folder / self.decisions.name)
+        return Inputs(
+            [folder / each.name for each in self.folders],
+            *(folder / each.name for each in self.lists),
+        )
 
     def covers(self, name: str) -> bool:
         return name.partition("/")[0] in self.places

@@ -1,4 +1,4 @@
-"""Merging versions of the file of decisions, line by line."""
+"""Merging versions of the file of decisions or of overrides, line by line."""
 
 import csv
 import io
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-_DECISION = "decision"
+# A header has one of these.
+_NEEDED = {"decision", "reason"}
 # A line is its filled cells under their columns' names, since two files may differ in columns.
 Line = frozenset[tuple[str, str]]
 
@@ -24,7 +25,7 @@ class _Decisions:
         separator = max(",;\t", key=text.partition("\n")[0].count)
         header, *rows = [*csv.reader(io.StringIO(text, newline=""), delimiter=separator)] or [[]]
         keys = [name.strip().lower() for name in header]
-        if _DECISION not in keys or any(any(row[len(keys) :]) for row in rows):
+        if _NEEDED.isdisjoint(keys) or any(any(row[len(keys) :]) for row in rows):
             raise csv.Error
         pairs = (zip(keys, row, strict=False) for row in rows)
         lines = [frozenset((key, cell) for key, cell in each if cell) for each in pairs]

@@ -100,6 +100,10 @@ def _project_stages(params: Params, is_public: bool) -> str:
             stage["params"].append("roll")
     if params.section(Data).parcels:
         stages["save"]["outs"].insert(1, yaml.load(f"{PARCELS}: {{persist: true, cache: false}}"))
+        stages["save"]["params"].append("roll.overrides")
+        stages["save"]["outs"].insert(
+            5, yaml.load("${roll.overrides}: {persist: true, cache: false}")
+        )
         stages["ingest"]["deps"].insert(0, PARCELS)
         stages.update(
             yaml.load((scaffold() / REASSESSMENT / "stages.yaml").read_text(encoding="utf-8"))

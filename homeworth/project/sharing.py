@@ -23,8 +23,11 @@ from homeworth.repository import open_dvc
 
 JOURNAL, SEEN = Path("inputs.log"), Path("data/inputs.seen")
 SAVED, CONFLICTS = Path("data/saved"), Path("data/conflicts")
-NO_DECISIONS = "file,line,decision\n"
-_NO_DECISIONS_DIGEST = hashlib.md5(NO_DECISIONS.encode(), usedforsecurity=False).hexdigest()
+NO_DECISIONS, NO_OVERRIDES = "file,line,decision\n", "id,value,factor,reason,by\n"
+_TEMPLATES = {
+    hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(): text
+    for text in (NO_DECISIONS, NO_OVERRIDES)
+}
 # No run can do without these, so to empty one is to ask for the saved files.
 _ESSENTIAL = (Path(SALES_FOLDER).name, Path(PARCELS).name)
 
@@ -73,12 +76,11 @@ class _Workspace:
         names = [name for name in journal.by_name if self.files.covers(name)]
         self._refuse_lacking([each for name in names for each in journal.latest(name)])
         journal = journal.adding([self._settled(name, journal) for name in names])
-        if has_template and not self.files.decisions.exists():
-            write_text(self.files.decisions, NO_DECISIONS)
-            name = self.files.decisions.name
-            journal = journal.adding(
-                [Version.after(journal.latest(name), _NO_DECISIONS_DIGEST, name)]
-            )
+        for path, (digest, text) in zip(self.files.lists, _TEMPLATES.items(), strict=False):
+            if not path.exists() and (has_template or path != self.files.decisions):
+                write_text(path, text)
+                name = path.name
+                journal = journal.adding([Version.after(journal.latest(name), digest, name)])
         self.files.mark_empty_folders()
         journal.write(self.root / SEEN)
         return journal
@@ -129,7 +131,7 @@ class _Workspace:
         digests = sorted({each.digest for each in latest} - {REMOVED}, key=lambda each: each != own)
         merged = (
             self._merged(digests, journal.last_in_common(latest))
-            if digests[1:] and path == self.files.decisions
+            if digests[1:] and path in self.files.lists
             else None
         )
         if merged is not None:
@@ -143,7 +145,7 @@ class _Workspace:
         if digest != own:
             self._put(digest, path)
             what = "removed" if digest == REMOVED else "added" if own == REMOVED else "replaced"
-            if digest != _NO_DECISIONS_DIGEST:
+            if digest not in _TEMPLATES:
                 log.info(f"{path} is {what}, as the project's saved data has it.")
         return Version.after(latest, digest, name) if latest[1:] else latest[0]
 
@@ -164,17 +166,17 @@ class _Workspace:
             )
 
     def _is_at_hand(self, digest: str) -> bool:
-        return digest in (REMOVED, _NO_DECISIONS_DIGEST) or self._source(digest) is not None
+        return digest in (REMOVED, *_TEMPLATES) or self._source(digest) is not None
 
     def _content(self, digest: str) -> bytes:
         source = self._source(digest)
-        return source.read_bytes() if source else NO_DECISIONS.encode()
+        return source.read_bytes() if source else _TEMPLATES[digest].encode()
 
     def _put(self, digest: str, path: Path) -> None:
         if digest == REMOVED:
             path.unlink(missing_ok=True)
-        elif digest == _NO_DECISIONS_DIGEST:
-            write_text(path, NO_DECISIONS)
+        elif digest in _TEMPLATES:
+            write_text(path, _TEMPLATES[digest])
         elif source := self._source(digest):
             copy_whole(source, path)
         else:
@@ -186,7 +188,7 @@ class _Workspace:
             for name in (name for name, each in digests.items() if each == digest):
                 if (path := files.path(name)).exists() and digest_of(path) == digest:
                     return path
-        if digest == _NO_DECISIONS_DIGEST or digest in public_tables():
+        if digest in _TEMPLATES or digest in public_tables():
             return public_tables().get(digest)
         if not Path(".dvc").exists():
             return None

@@ -12,7 +12,7 @@ from homeworth.errors import HomeworthError
 from homeworth.files import write_text
 from homeworth.fingerprint import read_record
 from homeworth.params.file import REQUIRED, TOP_LEVEL, Params
-from homeworth.params.sections import Data
+from homeworth.params.sections import OVERRIDES, SECTIONS, Data
 from homeworth.params.writing import Draft, inline
 from homeworth.project.ignoring import shows_pages, write_git_files
 from homeworth.project.inputs import SALES_FOLDER, TO_PRICE_FOLDER
@@ -62,23 +62,28 @@ def _upgraded_params(project: Path) -> str:
     if "areas" not in data:
         added["areas"] = _areas(project, params)
     if added and data:
-        placed = YAML().load("\n".join(lines))["data"]
-        line, column = placed.lc.key(next(iter(placed)))
-        entries = [f"{name}: {inline(value)}" for name, value in added.items()]
-        if placed.fa.flow_style():
-            lines[line] = lines[line][:column] + ", ".join([*entries, lines[line][column:]])
-        else:
-            comments = [Data.by_key()[name].description for name in added]
-            lines[line:line] = [
-                f"{' ' * column}{each}  # {why}"
-                for each, why in zip(entries, comments, strict=True)
-            ]
-        log.info(f"params.yaml now has {', '.join(f'data.{each}' for each in entries)}.")
+        _add_keys(lines, "data", added)
+    if data.get("parcels") and "overrides" not in (params.values.get("roll") or ["overrides"]):
+        _add_keys(lines, "roll", {"overrides": OVERRIDES})
     needed = TOP_LEVEL if data.get("parcels") else REQUIRED
     for name in (name for name in needed if name not in params.values):
         lines += ["", Draft().section_text(name)]
         log.info(f"params.yaml now has {name}, with its defaults.")
     return "\n".join(lines) + "\n"
+
+
+def _add_keys(lines: list[str], section: str, added: dict[str, Any]) -> None:
+    placed = YAML().load("\n".join(lines))[section]
+    line, column = placed.lc.key(next(iter(placed)))
+    entries = [f"{name}: {inline(value)}" for name, value in added.items()]
+    if placed.fa.flow_style():
+        lines[line] = lines[line][:column] + ", ".join([*entries, lines[line][column:]])
+    else:
+        comments = [SECTIONS[section].by_key()[name].description for name in added]
+        lines[line:line] = [
+            f"{' ' * column}{each}  # {why}" for each, why in zip(entries, comments, strict=True)
+        ]
+    log.info(f"params.yaml now has {', '.join(f'{section}.{each}' for each in entries)}.")
 
 
 def _areas(project: Path, params: Params) -> list[str]:

@@ -57,6 +57,7 @@ class Comparison:
         factors = time_factors(roll, model, days)
         sales = evaluation.sales[["price", "estimate"]].mul(factors, axis=0).assign(day=days)
         sales = sales.rename(columns={"estimate": NEW})
+        sales[NEW] *= roll.judged["factor"].reindex(sales.index, fill_value=1.0)
         sales[PRIOR] = np.append(roll.amounts("prior"), np.nan)[parcels_of(homes, roll, model)]
         # One price for several homes is no price of either.
         sales = sales[evaluation.sales["suspected"] != BUNDLE]
@@ -113,7 +114,8 @@ class Chasing:
             found = [find_spike(sales.prices[rows], values[rows]) for rows in windows]
             if found[0]:
                 spikes[name] = next((each for each in found if each and each.is_chasing), found[0])
-        change, has_sold = roll.figures["change"].dropna(), at[is_recent]
+        is_home = ~roll.figures["is_vacant"] & ~roll.figures["is_new"]
+        change, has_sold = roll.figures["change"][is_home].dropna(), at[is_recent]
         sold, unsold = change[change.index.isin(has_sold)], change[~change.index.isin(has_sold)]
         gap = abs(np.log1p(sold.median()) - np.log1p(unsold.median()))
         differ = gap > 0.02 and mannwhitneyu(sold, unsold).pvalue < 0.01

@@ -16,6 +16,7 @@ from homeworth.params import sections
 from homeworth.params.file import Params
 from homeworth.pricing.model import Model
 from homeworth.reassessment.comparison import NEW, PRIOR, Chasing, Comparison, time_factors
+from homeworth.reassessment.movement import OverriddenSales
 from homeworth.reassessment.roll import Roll
 from homeworth.reassessment.status import NOT_VALUED, OK, REVIEW
 from homeworth.sales.folds import Splits
@@ -34,6 +35,7 @@ class RollReview:
     account: Account
     comparison: Comparison
     chasing: Chasing
+    overridden: OverriddenSales
     on_test: bool
     # What the evaluation found of the model and its ranges.
     failures: list[str]
@@ -57,6 +59,7 @@ class RollReview:
             account=account,
             comparison=Comparison.of(roll, model, evaluation, splits, account, data, report),
             chasing=Chasing.of(roll, model),
+            overridden=OverriddenSales.of(roll, model),
             on_test=evaluation.on_test,
             failures=evaluation.failures,
             report=report,
@@ -82,7 +85,11 @@ class RollReview:
     def lines(self) -> list[str]:
         counts = ", ".join(f"{count:,} {status}" for status, count in self.counts.items())
         day = f" as of {self.roll.as_of}" if self.roll.as_of else ""
-        return [f"{len(self.roll.figures):,} parcels{day}: {counts}.", *self.warnings()]
+        return [
+            f"{len(self.roll.figures):,} parcels{day}: {counts}.",
+            *self.roll.methods,
+            *self.warnings(),
+        ]
 
     def in_words(self, name: str) -> list[str]:
         """How fair one set of values is."""
@@ -102,6 +109,11 @@ class RollReview:
         for name, title in ((NEW, "The new values"), (PRIOR, "The values in force")):
             if (spike := chasing.spikes.get(name)) and spike.is_chasing:
                 found.append(f"{title} seem to follow single sales' prices: that is sales chasing.")
+        if self.overridden.is_chasing:
+            found.append(
+                f"The overrides seem to chase sales: of the {self.overridden.n_sold:,} on parcels "
+                f"that sold lately, {self.overridden.n_at_price:,} set the value to about the price."
+            )
         if why := self._why_prior_has_seen_the_sales():
             found.append(
                 f"The values in force {why}. So they look better here than they would on sales "

@@ -1,93 +1,121 @@
 """Valuing every parcel as of one day."""
 
 import hashlib
-import json
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from homeworth.archive import Stored
-from homeworth.checks.account import Account
+from homeworth.errors import HomeworthError
 from homeworth.frames import Frame
-from homeworth.params import sections
-from homeworth.pricing.model import Model
-from homeworth.reassessment.status import NOT_VALUED, Objections
-from homeworth.sales.inference import number_column
-from homeworth.sales.parcels import Parcels
+from homeworth.reassessment.county import County
+from homeworth.reassessment.equal_homes import equalised
+from homeworth.reassessment.land import Land
+from homeworth.reassessment.prior import PriorEvidence
+from homeworth.reassessment.status import Objections, are_vacant
 from homeworth.sales.schema import id_texts
-from homeworth.tables.dates import day_text
 from homeworth.tables.text import unused_name
 
-FIGURES = ("value", "low", "high", "status", "prior", "change", "as_of", "model", "notes")
+FIGURES = (
+    "value", "low", "high", "status", "prior", "change", "as_of", "model", "notes",
+    "land", "building", "model_value", "override",
+)  # fmt: skip
+# However dear the land, a home that stands is given this share of its value.
+MIN_BUILDING_SHARE = 0.05
 
 
 class Roll(Stored):
-    """Each frame has a row for each parcel."""
+    """Unless it says otherwise, each frame has a row for each parcel."""
 
     as_of: str | None
+    # The roll's own name, and that of the model which made it.
     model: str
+    made_by: str
     # The legal level: the values in force are this share of market values.
     level: float
-    # The parcel ids under the roll's own names, the kept columns, and the FIGURES.
+    # The parcel ids under the roll's own names, and the kept columns.
     ids: Frame
     kept: Frame
+    # Most of the FIGURES; and `by`, `is_vacant`, `is_new`, and what the value in force added.
     figures: Frame
     # The parcels as the model read them, and the other columns that a page may group them by.
     homes: Frame
     others: Frame
-    findings: list[str]
+    # A row for each building of the parcels that have several.
+    buildings: Frame | None
+    # For each sale that judges the roll, what the value in force multiplies its estimate by.
+    judged: Frame
+    # What was done with the values in force and with the land.
+    methods: list[str]
     # How many parcels each objection applies to.
     objections: dict[str, int]
 
     @classmethod
-    def of(
-        cls,
-        model: Model,
-        parcels: Parcels,
-        account: Account,
-        data: sections.Data,
-        settings: sections.Roll,
-        level: float = 1.0,
-    ) -> Self:
-        table, period = parcels.table, model.sales.period
-        kept = [table.find(name, "roll.keep") for name in settings.keep]
-        as_of = settings.as_of or (day_text(period[1]) if period else None)
-        typed = model.read(table, as_of)[0]
-        rows = model.rows_of(typed.homes, as_of if period else None)
-        priced = model.value_rows(rows, typed.unreadable)
-        objections = Objections.of(model, parcels, account, data, rows, priced)
-        status, step = objections.status, settings.round
-        amounts = priced[["estimate", "low", "high"]].mask(pd.Series(status == NOT_VALUED)) / step
-        value = np.maximum(amounts["estimate"].round(), 1)
-        prior = np.full(len(table), np.nan)
-        if data.prior:
-            prior = number_column(table, table.find(data.prior, "data.prior"), True).read(table)[0]
+    def of(cls, county: County, overrides: pd.DataFrame) -> Self:
+        model, parcels, step = county.model, county.parcels, county.settings.round
+        kept = [parcels.table.find(name, "roll.keep") for name in county.settings.keep]
+        priced = model.value_rows(county.rows, county.typed.unreadable)
+        is_vacant, is_overridden = are_vacant(county), priced.index.isin(overrides.index)
+        objections = Objections.of(county, priced, is_vacant)
+        is_home = ~objections.is_refused & ~is_vacant
+        estimates = np.where(is_home, priced["estimate"], np.nan)
+        evidence = PriorEvidence.of(county, estimates, is_overridden)
+        values = equalised(county, estimates * evidence.factors)
+
+        land = Land.of(county, values, is_vacant)
+        values = np.where(is_vacant & ~objections.is_refused, land.values, values)
+        model_values = step * np.maximum((values / step).round(), 1)
+        final = _overridden(model_values, overrides, step)
+        low, high = (
+            np.where(is_vacant, of_land, priced[end] / priced["estimate"])
+            * np.where(final == model_values, values, final)
+            for end, of_land in zip(("low", "high"), land.ends, strict=True)
+        )
+        most = step * np.floor((1 - MIN_BUILDING_SHARE) * final / step)
+        lands = np.where(is_vacant, final, np.minimum(step * (land.values / step).round(), most))
+
+        prior = county.numbers("prior")
+        change = county.level * final / np.where(prior > 0, prior, np.nan) - 1
+        objections = objections.with_values(county, model_values, is_vacant, is_overridden)
         figures = {
-            "value": _money(step * value),
-            "low": _money(step * np.floor(amounts["low"])),
-            "high": _money(step * np.maximum(np.ceil(amounts["high"]), value)),
-            "status": pd.Categorical(status),
-            "prior": _money(pd.Series(prior)),
-            "change": (level * step * value / np.where(prior > 0, prior, np.nan) - 1).round(4),
-            "notes": objections.before(priced["notes"]),
+            "value": _money(final),
+            "low": _money(np.minimum(step * np.floor(low / step), final)),
+            "high": _money(np.maximum(step * np.ceil(high / step), final)),
+            "status": pd.Categorical(objections.status),
+            "prior": _money(prior),
+            "change": change.round(4),
+            "notes": objections.notes(priced["notes"].where(is_home, "")),
+            "land": _money(lands),
+            "building": _money(final - lands),
+            "model_value": _money(model_values),
+            "override": overrides["reason"].reindex(priced.index, fill_value=""),
+            "by": overrides["by"].reindex(priced.index, fill_value=""),
+            "is_vacant": is_vacant,
+            "is_new": _are_new(county) & ~is_vacant,
+            "from_prior": estimates * (evidence.factors - 1),
+            "from_equals": np.where(is_home, values - estimates * evidence.factors, np.nan),
         }
-        others = [name for name in account.unused_columns if name in table.names]
+        table = parcels.table
+        others = [name for name in county.account.unused_columns if name in table.names]
         return cls(
-            as_of=as_of,
-            model=model_name(model),
-            level=level,
+            as_of=county.as_of,
+            model=_name(county, final),
+            made_by=model.id,
+            level=county.level,
             ids=parcels.labels,
             kept=pd.DataFrame(
                 {name: id_texts(table, name) for name in kept if name not in parcels.key},
                 index=priced.index,
             ),
             figures=pd.DataFrame(figures),
-            homes=typed.homes,
+            homes=county.typed.homes,
             others=pd.DataFrame({name: table.cells(name) for name in others}, priced.index).astype(
                 "str"
             ),
-            findings=parcels.findings,
+            buildings=parcels.buildings,
+            judged=evidence.judged.to_frame("factor"),
+            methods=[*evidence.findings, *land.findings],
             objections=objections.counts,
         )
 
@@ -97,26 +125,43 @@ class Roll(Stored):
     def table(self) -> pd.DataFrame:
         """The rows of `data/roll.csv`."""
         own = pd.concat([self.ids, self.kept], axis=1)
-        own.columns = [unused_name(name, FIGURES) for name in own]
+        own.columns = [unused_name(name, (*FIGURES, "assessed")) for name in own]
         figures = self.figures.assign(as_of=self.as_of or "", model=self.model)
         table = pd.concat([own, figures[list(FIGURES)]], axis=1)
         if self.level != 1:
-            assessed = pd.Series(self.amounts("value") * self.level).round(2)
-            table[unused_name("assessed", table.columns)] = _money(assessed)
+            table["assessed"] = _money((self.amounts("value") * self.level).round(2))
         return table
 
 
-def model_name(model: Model) -> str:
-    """The winner, and a digest of the version, the settings and the prices that made it."""
-    about = json.dumps([model.about.homeworth, model.about.params], sort_keys=True)
-    digest = hashlib.sha256(about.encode() + np.sort(model.sales.prices).tobytes())
-    return f"{model.about.best}-{digest.hexdigest()[:8]}"
+def _overridden(values: np.ndarray, overrides: pd.DataFrame, step: float) -> np.ndarray:
+    scaled = step * (values[overrides.index] * overrides["factor"] / step).round()
+    given = overrides["value"].fillna(scaled)
+    if given.isna().any():
+        line = overrides["line"][given.isna()].iloc[0]
+        raise HomeworthError(
+            f"Line {line} of the overrides has a factor for a parcel with no value. Give a value."
+        )
+    found = values.copy()
+    found[overrides.index] = given
+    return found
 
 
-def _money(amounts: pd.Series) -> pd.Series:
-    amounts = amounts.round(6)
-    return (
-        amounts
-        if (amounts % 1 > 0).any() or amounts.abs().max() > 1e15
-        else amounts.astype("Int64")
-    )
+def _are_new(county: County) -> np.ndarray:
+    """The buildings that the values in force do not hold."""
+    since, prior = county.settings.prior_as_of, county.numbers("prior")
+    first = int(since[:4]) if since else county.year - 1
+    is_built_since = (county.numbers("built") >= first) & (county.numbers("built") <= county.year)
+    return is_built_since | ~(prior > 0) | (county.numbers("prior_land") >= prior)
+
+
+def _name(county: County, values: np.ndarray) -> str:
+    """The winner, and a digest of the model, the parcels and their values."""
+    homes = pd.util.hash_pandas_object(county.typed.homes, index=False).to_numpy()
+    content = county.model.id.encode() + homes.tobytes() + np.nan_to_num(values).tobytes()
+    return f"{county.model.about.best}-{hashlib.sha256(content).hexdigest()[:8]}"
+
+
+def _money(values: np.ndarray) -> pd.Series:
+    amounts = pd.Series(values).round(6)
+    is_whole = not (amounts % 1 > 0).any() and not amounts.abs().max() > 1e15
+    return amounts.astype("Int64") if is_whole else amounts

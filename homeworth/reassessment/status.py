@@ -1,5 +1,6 @@
 """Which parcels the model cannot value, and which a person should look at."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -10,10 +11,12 @@ import pandas as pd
 from homeworth.checks.account import Account
 from homeworth.params.sections import Data
 from homeworth.pricing.model import Model
+from homeworth.reassessment.county import County, median_nearby
 from homeworth.sales.categories import UNKNOWN, Categories
-from homeworth.sales.parcels import Parcels, built_after, lack_a_building
+from homeworth.sales.parcels import LAST_YEAR, Parcels, are_no_homes
 from homeworth.sales.rows import Rows
 from homeworth.tables.text import match_name, read_categories
+from homeworth.tables.vocabulary import BARE_LAND, hints_at
 
 OK, REVIEW, NOT_VALUED = "ok", "review", "not_valued"
 # With fewer sales of a kind, the model has mostly guessed at it.
@@ -27,6 +30,8 @@ MIN_IMPORTANCE = 0.03
 WIDE, WIDEST = 2.0, 10.0
 # Numbers with no more values than this may be codes.
 MAX_CODES = 12
+# A cell is a slip at so many times the largest among the sales, or as a year before this.
+WILD, FIRST_YEAR = 5, 1_000
 # The status that an objection gives, its words, and the parcels that it applies to.
 Objection = tuple[str, str, np.ndarray]
 
@@ -34,63 +39,113 @@ Objection = tuple[str, str, np.ndarray]
 @dataclass(frozen=True)
 class Objections:
     found: list[Objection]
-    n_parcels: int
+    is_overridden: np.ndarray
 
     @classmethod
-    def of(
-        cls,
-        model: Model,
-        parcels: Parcels,
-        account: Account,
-        data: Data,
-        rows: Rows,
-        priced: pd.DataFrame,
-    ) -> Self:
-        found = [
-            *_on_the_building(parcels, data, rows),
-            *_on_the_kind(model, parcels, account, data),
+    def of(cls, county: County, priced: pd.DataFrame, is_vacant: np.ndarray) -> Self:
+        """Those that are known before the values are."""
+        model, parcels, rows = county.model, county.parcels, county.rows
+        of_homes = [
+            *_on_the_building(county),
+            *_on_the_kind(model, parcels, county.account, county.data),
             *_on_the_columns(model, rows),
-            (REVIEW, "it has no known place near a sale", _lack_a_place(model, rows)),
             *_on_the_figures(model, rows, priced),
         ]
-        # Of a parcel that is not valued, nothing more need be said.
-        is_valued = ~np.logical_or.reduce([each[2] for each in found if each[0] == NOT_VALUED])
+        is_no_home = are_no_homes(parcels.table, county.data)
         found = [
-            (status, words, applies & is_valued if status == REVIEW else applies)
+            (NOT_VALUED, "its kind is under data.not_homes: it is no home", is_no_home),
+            *((given, words, own & ~is_vacant & ~is_no_home) for given, words, own in of_homes),
+            (REVIEW, "it has no known place near a sale", _lack_a_place(model, rows)),
+            (REVIEW, "it has no id", parcels.ids.joined.isna().to_numpy()),
+        ]
+        return cls(found, np.zeros(len(rows), dtype=bool))
+
+    @property
+    def is_refused(self) -> np.ndarray:
+        return np.logical_or.reduce([each[2] for each in self.found if each[0] == NOT_VALUED])
+
+    def with_values(
+        self, county: County, values: np.ndarray, is_vacant: np.ndarray, is_overridden: np.ndarray
+    ) -> "Objections":
+        prior, limit = county.numbers("prior"), county.settings.review_change
+        change = values / np.where(prior > 0, prior, np.nan)
+        # Land and homes may have moved quite differently.
+        usual = np.where(
+            is_vacant,
+            *(
+                median_nearby(np.where(own, change, np.nan), county.areas)
+                for own in (is_vacant, ~is_vacant)
+            ),
+        )
+        is_far = np.abs(change / usual - 1) > limit
+        is_unvalued = np.isnan(values)
+        found = [
+            *self.found,
+            (
+                NOT_VALUED,
+                "it is vacant, and its land cannot be valued",
+                is_unvalued & ~self.is_refused,
+            ),
+            (REVIEW, f"it moves over {limit:.0%} more than its area", is_far),
+        ]
+        # Of a parcel that is not valued, nothing more need be said.
+        found = [
+            (status, words, applies & ~is_unvalued if status == REVIEW else applies)
             for status, words, applies in found
         ]
-        return cls([each for each in found if each[2].any()], len(rows))
+        return Objections([each for each in found if each[2].any()], is_overridden)
 
     @property
     def status(self) -> np.ndarray:
-        status = np.full(self.n_parcels, OK, dtype=object)
+        """A person has looked at a parcel that is overridden."""
+        status = np.full(len(self.is_overridden), OK, dtype=object)
         for given, _, applies in self.found:
-            status[applies] = given
+            status[applies & ~self.is_overridden] = given
         return status
 
     @property
     def counts(self) -> dict[str, int]:
-        return {words: int(applies.sum()) for _, words, applies in self.found}
+        counts: Counter[str] = Counter()
+        for _, words, applies in self.found:
+            counts[words] += int((applies & ~self.is_overridden).sum())
+        return dict(+counts)
 
-    def before(self, notes: pd.Series) -> pd.Series:
-        """Each parcel's objections, and then the model's own notes if it is valued."""
-        notes = notes.mask(self.status == NOT_VALUED, "")
+    def notes(self, of_the_model: pd.Series) -> pd.Series:
+        """Each parcel's objections, and then the model's own notes."""
+        notes = of_the_model.copy()
         for _, words, applies in reversed(self.found):
             notes[applies] = (f"{words}; " + notes[applies]).str.removesuffix("; ")
         return notes
 
 
-def _on_the_building(parcels: Parcels, data: Data, rows: Rows) -> Iterator[Objection]:
-    table = parcels.table
-    size, built = (
-        [own] if name and (own := match_name(name, table.names)) else []
-        for name in (data.size, data.built)
-    )
-    yield NOT_VALUED, "it has no building, or no floor area on record", lack_a_building(table, size)
-    yield REVIEW, "it was built after the valuation date", built_after(table, built, rows.meta.day)
-    yield REVIEW, "it has no id", parcels.ids.joined.isna().to_numpy()
-    for file, n_rows in parcels.n_rows.items():
+def are_vacant(county: County) -> np.ndarray:
+    """With no floor area, and said to be land; or with no kind and no year built either."""
+    table = county.parcels.table
+    is_land, is_blank = np.zeros(len(table), dtype=bool), ~(county.numbers("built") > 0)
+    for name in filter(None, (match_name(each, table.names) for each in county.data.kind)):
+        kinds = read_categories(table.cells(name))
+        is_land |= kinds.isin([each for each in kinds.categories if hints_at(each, BARE_LAND)])
+        is_blank &= np.asarray(pd.isna(kinds))
+    return (is_land | is_blank) & ~(county.numbers("size") > 0) & bool(county.data.size)
+
+
+def _on_the_building(county: County) -> Iterator[Objection]:
+    built, has_size = county.numbers("built"), county.numbers("size") > 0
+    yield NOT_VALUED, "it has no floor area on record", ~has_size & bool(county.data.size)
+    is_impossible = (built > LAST_YEAR) | ((built != 0) & (built < FIRST_YEAR))
+    yield REVIEW, "its year built is impossible", is_impossible
+    yield REVIEW, "it was built after the valuation date", (built > county.year) & ~is_impossible
+    yield REVIEW, "it is a new building", (built >= county.year - 1) & (built <= county.year)
+    for file, n_rows in county.parcels.n_rows.items():
         yield REVIEW, f"it has several rows in {file}", n_rows > 1
+    for name, (least, most) in county.model.sales.extremes.items():
+        values = county.rows.columns[name]
+        is_wild = ((values < 0) & (least >= 0)) | ((values > WILD * most) & (most > 0))
+        yield (
+            REVIEW,
+            f"its {name} looks impossible",
+            is_wild & (name != county.data.lot or values < 0),
+        )
 
 
 def _on_the_kind(

@@ -80,6 +80,7 @@ def _environment(settings_json: str) -> Environment:
         "reason": reason_text,
         "cell": shown_value,
         "fixed": _fixed,
+        "known": pd.notna,
     }
     return environment
 

@@ -8,9 +8,10 @@ import numpy as np
 from homeworth.params.sections import Report
 from homeworth.pricing.effects import against_the_trends
 from homeworth.reassessment.comparison import NEW, PRIOR
+from homeworth.reassessment.desk_review import to_review
+from homeworth.reassessment.movement import movement
 from homeworth.reassessment.review import RollReview
 from homeworth.reassessment.roll import Roll
-from homeworth.reassessment.status import REVIEW
 from homeworth.reports.charts import maps
 from homeworth.reports.charts.canvas import as_data_uri, style
 from homeworth.reports.charts.errors import ratio_against_value
@@ -34,15 +35,14 @@ def roll_page(review: RollReview, settings: Report) -> str:
     values = {TITLES[name]: comparison.sales[name].to_numpy() for name in comparison.studies}
     pictures = ratio_against_value(comparison.sales["price"].to_numpy(), values, roll.level)
     factors, rise = review.time_factors(), np.where(has_both, roll.level * value - prior, np.nan)
-    to_review = np.flatnonzero(roll.figures["status"] == REVIEW)
-    to_review = to_review[np.argsort(-value[to_review], kind="stable")][:MAX_LISTED]
+    listed, is_set = to_review(roll)[:MAX_LISTED], roll.figures["override"] != ""
     moves = {
         "Up by the largest share": change,
         "Down by the largest share": -change,
         "Up by the largest amount": rise,
         "Down by the largest amount": -rise,
     }
-    example = " ".join(roll.ids.iloc[to_review[0] if len(to_review) else 0])
+    example = " ".join(roll.ids.iloc[listed[0] if len(listed) else 0])
     return render(
         "roll.html",
         settings,
@@ -60,7 +60,11 @@ def roll_page(review: RollReview, settings: Report) -> str:
         spikes={TITLES[name]: spike for name, spike in review.chasing.spikes.items()},
         map=picture,
         changes={by: list(each.itertuples()) for by, each in review.changes_by_group().items()},
-        to_review=_parcels(roll, to_review),
+        to_review=_parcels(roll, listed),
+        overrides=_parcels(roll, np.flatnonzero(is_set)[:MAX_LISTED]),
+        n_overrides=int(is_set.sum()),
+        movement=movement(roll).to_dict("index"),
+        land_total=np.nansum(roll.amounts("land")),
         command=f"homeworth explain --id {shlex.quote(example)} -o parcel.html",
         movers={title: _movers(roll, each) for title, each in moves.items()},
         factors=list(zip(factors.index, factors.to_numpy().tolist(), strict=True)),

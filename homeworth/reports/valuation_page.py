@@ -61,12 +61,15 @@ def valuation_page(model: Model, subject: Subject, settings: Report) -> str:
         "info": model.info,
         "is_valued": pd.notna(figures["value"]),
     }
-    if page["is_valued"]:
+    # The model of homes has nothing to say of vacant land, or of what only a person has valued.
+    modelled = figures.get("model_value", figures["value"])
+    page["is_modelled"] = pd.notna(modelled) and not figures.get("is_vacant")
+    if page["is_modelled"]:
         comparables = model.adjusted_sales(home, as_of, N_COMPARABLES)
-        page |= _reasons(model.reasons(home, as_of), figures["value"])
+        page |= _reasons(model.reasons(home, as_of), figures["value"], _steps(figures))
         page |= _grid(comparables, figures["value"], day, cells)
         page["map"] = _map(model, home, comparables)
-    fit = min(SHEET_LINES / _printed_lines(page, settings), 1) if page["is_valued"] else 1
+    fit = min(SHEET_LINES / _printed_lines(page, settings), 1) if page["is_modelled"] else 1
     return render("valuation.html", settings, fit=fit, **page)
 
 
@@ -102,14 +105,31 @@ def _printed_lines(page: dict[str, Any], settings: Report) -> float:
     )
     names = height([" ".join(each["names"]) for each in page["comparables"]], GRID_LETTERS)
     notes = height([page["figures"]["notes"]], NOTE_LETTERS) + len(page["doubts"])
+    if page["on_roll"]:
+        told = [
+            page["figures"]["override"],
+            "a building, and its year" * len(page["figures"]["buildings"]),
+        ]
+        notes += 1 + sum(height([each], NOTE_LETTERS) for each in told)
     return grid + max(reasons + 3, 17 if page["map"] else 0) + names + 1.5 * notes + 6
 
 
-def _reasons(table: pd.DataFrame, value: float) -> dict[str, Any]:
+def _steps(figures: dict[str, Any]) -> list[dict[str, Any]]:
+    """What a roll adds to the model's estimate."""
+    steps = {
+        "the value in force, as evidence": figures.get("from_prior", 0),
+        "equal homes nearby": figures.get("from_equals", 0),
+    }
+    amounts = {name: rounded_like(each, figures["value"]) for name, each in steps.items()}
+    amounts["override"] = figures["value"] - figures.get("model_value", figures["value"])
+    return [{"reason": name, "value": "", "amount": each} for name, each in amounts.items() if each]
+
+
+def _reasons(table: pd.DataFrame, value: float, steps: list[dict[str, Any]]) -> dict[str, Any]:
     """Rounded, so that they add up to the value as it is printed."""
     table = table.assign(amount=rounded_like(table["amount"], value))
     typical, *reasons = table.to_dict("records")
-    rest, reasons = len(reasons[MAX_REASONS:]), reasons[:MAX_REASONS]
+    rest, reasons = len(reasons[MAX_REASONS:]), reasons[:MAX_REASONS] + steps
     left = round(value - typical["amount"] - sum(each["amount"] for each in reasons), 6)
     if rest or left:
         title = f"{rest} more, and rounding" if rest else "rounding"

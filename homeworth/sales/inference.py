@@ -40,6 +40,10 @@ def infer_schema(
             column = (declared_number if name in roles.numbers else infer_column)(
                 table, name, training
             )
+        if name in roles.blank_if_zero:
+            if column.kind != "number":
+                raise HomeworthError(f'data.blank_if_zero lists "{name}", which holds no amounts.')
+            column = column.model_copy(update={"blank_if_zero": True})
         values, unreadable = column.read(table)
         values = pd.Series(values[training])
         if unreadable[training].any() and not values.count() and name in roles.numbers:

@@ -1,4 +1,4 @@
-"""Making one row of each parcel from the files in `data.parcels`, and joining it to the sales."""
+"""Joining the files in `data.parcels` to one another, and to the sales."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,14 +11,15 @@ from homeworth.errors import HomeworthError, listed
 from homeworth.numerics.blocks import spread_sample
 from homeworth.params.sections import Data
 from homeworth.sales.assignment import connected_groups
+from homeworth.sales.buildings import Reduced
+from homeworth.sales.categories import UNKNOWN, Categories
 from homeworth.sales.ids import NO_MATCH, IdKeys
 from homeworth.sales.inference import number_column
 from homeworth.sales.schema import id_texts
 from homeworth.tables.dates import as_datetimes
 from homeworth.tables.sheet import Sheet
 from homeworth.tables.table import Table
-from homeworth.tables.text import find_column, match_name, unused_name
-from homeworth.tables.vocabulary import BUILT, REBUILT, YEAR, hints_at
+from homeworth.tables.text import cell_text, find_column, match_name, read_categories
 
 # A column under another name is the parcel id if this share of its cells are distinct, and this
 # share of those are ids of the other file.
@@ -26,6 +27,8 @@ MIN_DISTINCT, MIN_MATCHED = 0.05, 0.02
 SURELY_MATCHED = 0.9
 # A later year is a slip of the keyboard, and says nothing of when a building was built.
 LAST_YEAR = 2_100
+# All that is read of an earlier roll of ours. Its other columns would pass for traits of the homes.
+_IN_FORCE = ("value", "assessed", "land")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Parcels:
     # By file, how many different rows each parcel has in it.
     n_rows: dict[str, np.ndarray]
     findings: list[str]
+    # Each building of the parcels that have several: its `parcel`, `size` and year `built`.
+    buildings: pd.DataFrame | None
 
     @classmethod
     def of(cls, files: Sequence[Table], data: Data, known: pd.DataFrame) -> Self:
@@ -49,26 +54,34 @@ class Parcels:
         key = [name for name in known if match_name(name, roll.names)] or list(known)[:1]
         if not key:
             raise HomeworthError("data.parcels needs data.id, the parcel id to join the files by.")
+        roll, *others = _stacked(files, key, known)
         own = key_columns(roll, key, known)
-        first, n_rows, findings = _one_row_each(roll, own, data.size)
-        labels = _ids_of(Table(roll.name, [first]), own)
-        ids, counts = IdKeys.of(*(labels[name] for name in own)), {roll.title: n_rows}
-        table = Table(roll.name, [first]).renamed(dict(zip(own, key, strict=True)))
-        for file in files[1:]:
+        first = _reduced(roll, own, data)
+        labels, findings = _ids_of(Table(roll.name, [first.sheet]), own), first.findings
+        ids, counts = IdKeys.of(*(labels[name] for name in own)), {roll.title: first.n_rows}
+        table = Table(roll.name, [first.sheet]).renamed(dict(zip(own, key, strict=True)))
+        buildings = first.buildings
+        for file in others:
             own = key_columns(file, key, labels.set_axis(key, axis=1))
-            sheet, n_rows, told = _one_row_each(file, own, data.size)
+            reduced = _reduced(file, own, data)
+            sheet, n_rows = reduced.sheet, reduced.n_rows
             rows = _keys_of(Table(file.name, [sheet]), own).find(ids)
             if (rows == NO_MATCH).all():
                 raise HomeworthError(_no_match(roll, file, listed(own)))
-            table = table.joined(_without(sheet, own), rows)
+            is_our_roll = {"as_of", "model", "status", "value"} <= set(file.names)
+            unread = [name for name in file.names if is_our_roll and name not in _IN_FORCE]
+            table = table.joined(_without(sheet, [*own, *unread]), rows)
             counts[file.title] = np.append(n_rows, 0)[rows]
-            findings += told
+            findings += reduced.findings
+            if buildings is None and reduced.buildings is not None:
+                places = pd.Series(np.arange(len(rows)), rows).groupby(level=0).first()
+                buildings = reduced.buildings.assign(parcel=reduced.buildings["parcel"].map(places))
             if lacking := (rows == NO_MATCH).sum():
                 findings.append(f"{lacking:,} parcels of the roll have no row in {file.title}.")
             if spare := len(n_rows) - len(np.unique(rows[rows != NO_MATCH])):
                 findings.append(f"{spare:,} parcels of {file.title} are not on the roll.")
         findings.insert(0, f"The roll, {roll.title}, has {len(table):,} parcels.")
-        return cls(table, key, ids, labels, counts, findings)
+        return cls(table, key, ids, labels, counts, findings, buildings)
 
 
 @dataclass(frozen=True)
@@ -91,8 +104,9 @@ def join_parcels(sales: Table, files: Sequence[Table], data: Data) -> Joined:
         return Joined(sales, np.zeros(len(sales), dtype=bool))
     names = [own for name in data.id if (own := match_name(name, sales.names))]
     parcels = Parcels.of(files, data, _ids_of(sales, names))
-    if data.prior:
-        find_column(data.prior, parcels.table.names, "data.prior", "the roll")
+    for key in ("prior", "prior_land", "lot"):
+        if name := getattr(data, key):
+            find_column(name, parcels.table.names, f"data.{key}", "the roll")
     rows = parcels.ids.find(_keys_of(sales, parcels.key))
     table, lacks = sales.joined(parcels.table.sheets[0], rows), rows == NO_MATCH
     shared = [name for name in files[0].names if match_name(name, sales.names)]
@@ -150,6 +164,17 @@ def lack_a_building(table: Table, size: Sequence[str]) -> np.ndarray:
     return ~(number_column(table, size[0]).read(table)[0] > 0)
 
 
+def are_no_homes(table: Table, data: Data) -> np.ndarray:
+    """The rows whose kind is under data.not_homes."""
+    found, listed_kinds = np.zeros(len(table), dtype=bool), map(cell_text, data.not_homes)
+    if data.not_homes and not data.kind:
+        raise HomeworthError("data.not_homes needs data.kind, the column that holds its values.")
+    kinds = Categories(names=list(listed_kinds))
+    for name in filter(None, (match_name(each, table.names) for each in data.kind if len(kinds))):
+        found |= kinds.codes(read_categories(table.cells(name))) != UNKNOWN
+    return found
+
+
 def built_after(table: Table, built: Sequence[str], days: np.ndarray) -> np.ndarray:
     """Where the year built is later than the year of each row's day."""
     if not built:
@@ -158,49 +183,27 @@ def built_after(table: Table, built: Sequence[str], days: np.ndarray) -> np.ndar
     return np.asarray(years > pd.DatetimeIndex(as_datetimes(days)).year) & (years <= LAST_YEAR)
 
 
-def _one_row_each(
-    file: Table, key: list[str], size: str | None
-) -> tuple[Sheet, np.ndarray, list[str]]:
-    """A parcel's row with the largest floor area, or else its first; and its count of rows.
-
-    Where a file has a row for each year, only a parcel's latest year counts.
-    In the file with the floor areas, that count is also a column for the model.
-    """
-    sheet, parcel = file.sheets[0], connected_groups(*_keys_of(file, key).forms())
-    is_shared = np.bincount(parcel)[parcel] > 1
-    if not is_shared.any():
-        return sheet, np.ones(len(file), dtype=int), []
-    size = size and match_name(size, file.names)
-    sizes = np.nan_to_num(number_column(file, size).read(file)[0]) if size else 0 * parcel
-    year, years = _years(file, parcel)
-    order = np.lexsort((-sizes, -years, parcel))
-    main = order[np.unique(parcel[order], return_index=True)[1]]
-    is_copy = np.zeros(len(file), dtype=bool)
-    is_copy[is_shared] = sheet.cells[is_shared].duplicated().to_numpy()
-    n_rows = np.bincount(parcel[~is_copy & (years == years[main][parcel])])
-    own = pd.DataFrame(index=range(len(main)))
-    if size:
-        own[unused_name("buildings", file.names)] = n_rows
-    reduced = replace(sheet, cells=own, lines=sheet.lines[main]).joined(sheet, file.names, main)
-    rule = f'its largest building, by "{size}"' if size else "its first row"
-    told = [f"{is_copy.sum():,} rows of {file.title} are copies."] if is_copy.any() else []
-    if year:
-        told.append(f'{file.title} has a row for each "{year}". A parcel\'s latest is used.')
-    if several := (n_rows > 1).sum():
-        told.append(
-            f"{several:,} parcels have several rows in {file.title}. Each is described by {rule}."
-        )
-    return reduced, n_rows, told
+def _stacked(files: Sequence[Table], key: list[str], known: pd.DataFrame) -> list[Table]:
+    """Files with like columns and other parcels, such as houses and flats, become one."""
+    stacks: list[Table] = []
+    for file in files:
+        for at, stack in enumerate(stacks):
+            shared = [name for name in file.names if match_name(name, stack.names)]
+            if len(shared) - len(key) < max(len(file.names) - len(key), 1) / 2:
+                continue
+            own = key_columns(stack, key, known)
+            if all(theirs := [match_name(name, file.names) or "" for name in own]):
+                found = _keys_of(stack, own).find(_keys_of(file, theirs)) != NO_MATCH
+                if found.mean() < 0.5:
+                    stacks[at] = stack.stacked(file)
+                    break
+        else:
+            stacks.append(file)
+    return stacks
 
 
-def _years(file: Table, parcel: np.ndarray) -> tuple[str | None, np.ndarray]:
-    """The column of years, other than a building's, in which most parcels' rows differ."""
-    for name in file.names:
-        if hints_at(name, YEAR) and not hints_at(name, BUILT | REBUILT):
-            years = np.nan_to_num(number_column(file, name).read(file)[0])
-            if pd.Series(years).groupby(parcel).nunique().median() > 1:
-                return name, years
-    return None, np.zeros(len(file))
+def _reduced(file: Table, key: list[str], data: Data) -> Reduced:
+    return Reduced.of(file, connected_groups(*_keys_of(file, key).forms()), data)
 
 
 def _without(sheet: Sheet, columns: list[str]) -> Sheet:

@@ -26,8 +26,10 @@ class Roles:
     trusted: list[str]
     excluded: list[str]
     features: list[str]
+    blank_if_zero: list[str]
     # Each is one column, or none.
     prior: list[str]
+    prior_land: list[str]
     size: list[str]
     built: list[str]
 
@@ -38,7 +40,7 @@ class Roles:
             names = [given] if isinstance(given, str) else given
             return list(dict.fromkeys(table.find(name, f"data.{setting}") for name in names))
 
-        keys = ("target", "id", "date", "coordinates", "text", "prior")
+        keys = ("target", "id", "date", "coordinates", "text", "prior", "prior_land")
         special = {key: found(key) for key in keys}
         excluded = found("exclude")
         taken: dict[str, str] = {}
@@ -75,7 +77,9 @@ class Roles:
             trusted=found("trust"),
             excluded=excluded,
             features=features,
+            blank_if_zero=found("blank_if_zero"),
             prior=special["prior"],
+            prior_land=special["prior_land"],
             size=found("size"),
             built=found("built"),
         )

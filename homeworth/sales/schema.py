@@ -30,6 +30,7 @@ class Column(Stored):
     # points as text, of which it is the north (0) or the east (1).
     made_of: list[str] = []
     axis: Literal[0, 1] | None = None
+    blank_if_zero: bool = False
 
     @property
     def sources(self) -> list[str]:
@@ -43,7 +44,10 @@ class Column(Stored):
             return values, np.isnan(values) & pd.notna(read_categories(cells))
         match self.kind:
             case "number":
-                return table.numbers(self.name, self.format)
+                values, unreadable = table.numbers(self.name, self.format)
+                if self.blank_if_zero:
+                    values = np.where(values == 0, np.nan, values)
+                return values, unreadable
             case "yes_no":
                 return table.yes_no(self.name)
             case "date":
@@ -144,7 +148,8 @@ class Schema(Stored):
         unreadable = {}
         ready = table.sheets[0].typed_numbers() if len(table.sheets) == 1 else {}
         for column in self.columns:
-            if column.kind == "number" and column.name in ready and not column.made_of:
+            is_plain = column.kind == "number" and not (column.made_of or column.blank_if_zero)
+            if is_plain and column.name in ready:
                 homes[column.name] = ready[column.name]
             elif names.issuperset(column.sources):
                 homes[column.name], unreadable[column.name] = column.read(table)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,9 @@ from homeworth.tables.text import (
 # Enough rows to show a file's decimal mark.
 SAMPLE_ROWS = 2_000
 
+if TYPE_CHECKING:
+    from homeworth.tables.table import Table
+
 
 class Values(NamedTuple):
     """A column as floats, and which of its missing values are cells that could not be read."""
@@ -44,13 +47,15 @@ class Values(NamedTuple):
 class Origin(NamedTuple):
     """Where a joined column came from: for each row, its position there, or -1."""
 
-    sheet: "Sheet"
+    sheet: "Sheet | Table"
     column: str
     rows: np.ndarray
+    # What other rows add to each of these numbers.
+    added: np.ndarray | float = 0.0
 
     def taken(self, values: Values) -> Values:
         floats, unreadable = np.append(values.floats, np.nan), np.append(values.unreadable, False)
-        return Values(floats[self.rows], unreadable[self.rows])
+        return Values(floats[self.rows] + self.added, unreadable[self.rows])
 
 
 @dataclass
@@ -116,7 +121,7 @@ class Sheet:
         """The columns that hold numbers already, all at once, where that is quicker."""
         if len(self.cells) > FEW_ROWS:
             return {}
-        cells = self.cells.select_dtypes([np.float64, np.int64])
+        cells = self.cells.drop(columns=list(self.origins)).select_dtypes([np.float64, np.int64])
         fit = ~(np.abs(cells.to_numpy(float)) > LARGEST).any(axis=0)
         return float_columns(cells, cells.columns[fit].tolist())
 

@@ -17,7 +17,7 @@ from homeworth.tables.dates import DateOrder
 from homeworth.tables.formats import frame_sheet, read_sheet
 from homeworth.tables.gis import sidecars_of
 from homeworth.tables.numbers import NumberFormat
-from homeworth.tables.sheet import Sheet, Values, typed_column
+from homeworth.tables.sheet import Origin, Sheet, Values, typed_column
 from homeworth.tables.text import cell_text, find_column, match_name
 
 
@@ -100,6 +100,24 @@ class Table:
         pieces = np.split(rows, np.cumsum([len(each.cells) for each in self.sheets])[:-1])
         pairs = zip(self.sheets, pieces, strict=True)
         return replace(self, sheets=[sheet.joined(other, new, own) for sheet, own in pairs])
+
+    def stacked(self, other: "Table") -> "Table":
+        """Both as one sheet, with blanks in the columns that only one of them has."""
+        other = other.renamed({name: match_name(name, self.names) or name for name in other.names})
+        names = list(dict.fromkeys([*self.names, *other.names]))
+        sheets = [
+            replace(each, cells=each.cells.reindex(columns=names, fill_value=""))
+            for each in (*self.sheets, *other.sheets)
+        ]
+        both, rows = Table(self.name, sheets), np.arange(len(self) + len(other))
+        sheet = replace(
+            sheets[0],
+            name=f"{self.title} and {other.title}",
+            cells=pd.DataFrame({name: both.cells(name) for name in names}),
+            lines=both.sources["line"].to_numpy(),
+            origins={name: Origin(both, name, rows) for name in names},
+        )
+        return Table(sheet.name, [sheet])
 
     def cells(self, column: str) -> pd.Series:
         pieces = [sheet.cells[column] for sheet in self.sheets]

@@ -129,6 +129,18 @@ OF_A_PROPERTY = _words(
     "prop property land home house building bldg bld dwelling res residence state primary",
     "code cd desc description name uc",
 )
+ROOMS = _words("room rooms bed beds bedroom bdrm bdrms rms")
+CARD = _words("card bldg building dwelling")
+# In the cells of a column of kinds.
+A_HOME = _words(
+    "family residential res resid residence home house dwelling duplex triplex flat apartment",
+    "townhouse townhome detached bungalow cottage",
+)
+NO_HOME = _words(
+    "office offices church chapel retail store shop commercial industrial warehouse factory school",
+    "hotel motel restaurant hospital bank government governmental exempt utility parking cemetery",
+)
+BARE_LAND = _words("vacant land lot unimproved undeveloped acreage")
 VALUE = _words("val value valuation wert")
 ASSESSED = VALUE | _words(
     "assess assessed assessment assd appr appraised appraisal tax taxes taxable mkt market av fmv",

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import BinaryIO
@@ -39,6 +40,12 @@ def write_table(path: Path, table: pd.DataFrame, for_excel: bool = False) -> Non
         WRITERS[path.suffix.lower()](stream, table)
 
 
+def write_workbook(path: Path, table: pd.DataFrame, notes: list[str]) -> None:
+    """A table that is only to be read. It opens on a second sheet, which has the notes."""
+    with written_whole(path) as stream:
+        _write_workbook(stream, table, notes)
+
+
 def write_figures(path: Path, table: pd.DataFrame) -> None:
     """A table for git."""
     figures = {name: values.map(rounded) for name, values in table.select_dtypes(float).items()}
@@ -63,7 +70,7 @@ def _as_text(cells: pd.Series) -> pd.Series:
     return cells.astype("str").str.replace(_FORMULA, r"'\1", regex=True)
 
 
-def _write_workbook(stream: BinaryIO, table: pd.DataFrame) -> None:
+def _write_workbook(stream: BinaryIO, table: pd.DataFrame, notes: Sequence[str] = ()) -> None:
     limits.enforce(len(table), _WORKBOOK_ROWS, "The output", "rows that a workbook can hold")
     import xlsxwriter
 
@@ -83,6 +90,12 @@ def _write_workbook(stream: BinaryIO, table: pd.DataFrame) -> None:
                     sheet.write_string(row, column, str(cell))
                 elif not pd.isna(cell):
                     sheet.write(row, column, cell)
+        if notes:
+            sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
+            sheet = workbook.add_worksheet("Read me")
+            sheet.activate()
+            for row, note in enumerate(notes):
+                sheet.write_string(row, 0, note)
     stream.write(content.getbuffer())
 
 
@@ -90,4 +103,8 @@ def _write_parquet(stream: BinaryIO, table: pd.DataFrame) -> None:
     table.to_parquet(stream, index=False)
 
 
-WRITERS = {".csv": _write_csv, ".xlsx": _write_workbook, ".parquet": _write_parquet}
+WRITERS: dict[str, Callable[[BinaryIO, pd.DataFrame], None]] = {
+    ".csv": _write_csv,
+    ".xlsx": _write_workbook,
+    ".parquet": _write_parquet,
+}

@@ -30,6 +30,7 @@ EVALUATION = Path("data/evaluation.zip")
 REVIEW = Path("data/review.csv")
 ROLL = Path("data/roll.zip")
 ROLL_TABLE = Path("data/roll.csv")
+DESK_REVIEW = Path("data/desk_review.xlsx")
 PREDICTIONS = Path("data/predictions")
 
 METRICS = Path("metrics")

@@ -2,9 +2,10 @@
 roll:
   cmd: python -m stages.reassessment.roll
   params: [data, report, roll]
-  deps: [data/parcels, data/account.zip, models/model.homeworth,
+  deps: [data/parcels, "${roll.overrides}", data/ingested, data/account.zip, data/selection.zip,
+         data/evaluation.zip, models/model.homeworth,
          stages/reassessment/roll.py, stages/common, homeworth]
-  outs: [data/roll.csv, data/roll.zip]
+  outs: [data/roll.csv, data/desk_review.xlsx, data/roll.zip]
 
 roll_report:
   cmd: python -m stages.reassessment.report

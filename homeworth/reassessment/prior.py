@@ -1,0 +1,143 @@
+"""The values in force as evidence. They know things of single homes that no column holds.
+
+Their level and their tilt are the old roll's, so those are taken out first. How far the rest can be
+trusted is learned from the sales that came after them, which they cannot have chased.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from homeworth.checks.baseline import robust_deviation
+from homeworth.evaluation.chasing import MIN_SALES, find_spike
+from homeworth.numerics.regression import robust_weights
+from homeworth.params.sections import MIN_PRIOR_SALES
+from homeworth.reassessment.county import County, median_nearby
+from homeworth.tables import vocabulary as words
+from homeworth.tables.dates import DAYS_PER_YEAR, as_years, read_day
+from homeworth.tables.vocabulary import hints_at
+
+# A gap between the two values counts in full up to so many deviations, and not at all from twice
+# that on: such a value in force is mostly of a home that has since been built, split or burnt.
+FULL_TRUST = 3.0
+# An area's own tilt counts half when it has so many parcels.
+TILT_PARCELS = 300
+# A year's sales were chased if the values lie this much nearer to them than to later sales.
+CHASED_SCATTER, CHASED_YEARS = 0.8, 10
+
+
+@dataclass(frozen=True)
+class PriorEvidence:
+    # What each parcel's value is multiplied by; and each judged sale's, by a blind weight.
+    factors: np.ndarray
+    judged: pd.Series
+    findings: list[str]
+
+    @classmethod
+    def of(cls, county: County, estimates: np.ndarray, is_overridden: np.ndarray) -> Self:
+        unused = np.ones(len(estimates)), pd.Series(dtype=float)
+        if not (county.settings.use_prior and county.settings.prior_as_of):
+            return cls(*unused, [])
+        since = read_day(county.settings.prior_as_of, "roll.prior_as_of")
+        prior = county.numbers("prior")
+        logs = np.log(np.where((prior > 0) & (estimates > 0), [prior, estimates], np.nan))
+        sales = county.judged_sales
+        sales = sales[(np.floor(sales["day"]) > since) & np.isfinite(logs[0, sales["parcel"]])]
+        if (n_training := (~sales["is_test"]).sum()) < MIN_PRIOR_SALES:
+            remedy = " Lower split.test_size." if len(sales) > MIN_PRIOR_SALES else ""
+            told = (
+                f"The values in force are not used as evidence. {MIN_PRIOR_SALES} training sales "
+                f"must come after them, and {n_training} do.{remedy}"
+            )
+            return cls(*unused, [told])
+
+        is_changed, is_chased = _have_changed(county, since), _were_chased(county, since, sales)
+        # An override is in last year's value already, and would count twice.
+        logs[:, is_changed | is_chased | is_overridden] = np.nan
+        bias = _level_and_tilt(logs[0] - logs[1], logs.mean(axis=0), county.areas)
+        gaps = logs[0] - logs[1] - bias
+        reach = FULL_TRUST * robust_deviation(gaps[np.isfinite(gaps)])
+
+        # The roll's own model has seen these sales, so their gaps are from estimates that had not.
+        at, quarter = sales["parcel"].to_numpy(), sales["day"] // (DAYS_PER_YEAR / 4)
+        own = logs[0, at] - np.log(sales["estimate"]) - bias[at]
+        misses = np.log(sales["price"] / sales["estimate"])
+        periods = [quarter, sales["is_test"]]
+        x = _tapered((own - own.groupby(periods).transform("median")).to_numpy(), reach)
+        y = (misses - misses.groupby(periods).transform("median")).to_numpy()
+        is_test = sales["is_test"].to_numpy()
+        judged = np.empty(len(x))
+        for part in [is_test] if is_test.any() else [at % 2 == 0, at % 2 == 1]:
+            judged[part] = _weight(x[~part], y[~part]) * x[part]
+        shown = is_test if is_test.any() else ~is_test
+        weight = _weight(x, y)
+        told = (
+            f"The values in force have a weight of {weight:.0%}, learned from {len(sales):,} sales "
+            f"after {county.settings.prior_as_of}. They have none for {is_changed.sum():,} homes "
+            f"that are new or altered, nor for {is_chased.sum():,} whose sales they had chased."
+        )
+        factors = np.exp(weight * _tapered(gaps, reach))
+        return cls(factors, pd.Series(np.exp(judged[shown]), sales.index[shown]), [told])
+
+
+def _have_changed(county: County, since: float) -> np.ndarray:
+    """A home that was finished in the year before the values were set may be half there in them."""
+    first, homes = np.floor(as_years(np.array([since]))[0]) - 1, county.typed.homes
+    changed = (county.numbers("built") >= first) | (
+        county.numbers("prior_land") >= county.numbers("prior")
+    )
+    for name in county.model.sales.extremes:
+        if hints_at(name, words.REBUILT) and homes[name].max() > first:
+            changed |= (homes[name] > first).to_numpy()
+    return changed
+
+
+def _were_chased(county: County, since: float, later: pd.DataFrame) -> np.ndarray:
+    """The parcels that sold in a year whose prices the values in force follow too closely."""
+    known, prior = county.model.sales, county.numbers("prior")
+
+    def scatter(at: np.ndarray, prices: np.ndarray, days: np.ndarray) -> float:
+        ratios = pd.Series(np.log(prior[at] / prices))
+        return robust_deviation(
+            (ratios - ratios.groupby(days // 365).transform("median")).to_numpy()
+        )
+
+    honest = scatter(*(later[name].to_numpy() for name in ("parcel", "price", "day")))
+    at, ages = county.parcels_of(known.homes), (since - np.floor(known.days)) // DAYS_PER_YEAR
+    is_chased = np.zeros(len(prior), dtype=bool)
+    for age in range(CHASED_YEARS):
+        own = (ages == age) & (at >= 0) & (prior[at] > 0)
+        if own.sum() >= MIN_SALES:
+            spike = find_spike(known.prices[own], prior[at[own]])
+            is_near = scatter(at[own], known.prices[own], known.days[own]) < CHASED_SCATTER * honest
+            is_chased[at[own]] |= is_near or bool(spike and spike.is_chasing)
+    return is_chased
+
+
+def _level_and_tilt(gaps: np.ndarray, worth: np.ndarray, areas: list[np.ndarray]) -> np.ndarray:
+    """The part of each gap that the homes of its area and of its worth share."""
+    bias, worth = median_nearby(gaps, areas), worth - median_nearby(worth, areas)
+    limit = FULL_TRUST * robust_deviation((gaps - bias)[np.isfinite(gaps)])
+    x = np.nan_to_num(worth)
+    for codes in (0 * areas[0], *areas):
+        y = np.nan_to_num(gaps - bias).clip(-limit, limit)
+        shrinkage = TILT_PARCELS * np.nanvar(worth) * codes.any() + 1e-9
+        bias = (
+            bias + x * (np.bincount(codes, x * y) / (np.bincount(codes, x * x) + shrinkage))[codes]
+        )
+    return bias + median_nearby(gaps - bias, areas)
+
+
+def _tapered(gaps: np.ndarray, reach: float) -> np.ndarray:
+    return np.nan_to_num(np.sign(gaps) * np.minimum(np.abs(gaps), 2 * reach - np.abs(gaps)).clip(0))
+
+
+def _weight(x: np.ndarray, y: np.ndarray) -> float:
+    """Huber's regression through the origin, between no trust and full trust."""
+    weight = 0.0
+    for _ in range(5):
+        trusted = x * robust_weights(y - weight * x, "huber")
+        weight = float(np.clip(trusted @ y / (trusted @ x + 1e-9), 0, 1))
+    return weight
