@@ -26,7 +26,9 @@ def opening_is_right(fault: str, seed: int) -> bool:
     prices, values = 2e5 * np.exp(noise + [worth, (1 + tilt) * worth + off])
     groups = {"ward": pd.Categorical(ward.astype(str))}
     study = study_by_group(prices, values, groups, Standard())
-    on_tilt, on_groups, _ = in_words(prices, values, study, Standard())
+    *alarms, on_tilt, on_groups, _ = in_words(prices, values, study, Standard())
+    if alarms:
+        return False
     said = "none"
     if on_tilt.startswith("Cheap homes"):
         said = "regressive" if "high, and dear" in on_tilt else "progressive"

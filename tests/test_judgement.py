@@ -157,3 +157,10 @@ def test_the_first_studios_of_a_town_are_not_taken_for_lots(sales):
     sales.loc[studios, "area"] = sales["area"].min() / 3
     sales.loc[studios, "price"] = (sales["price"].min() / 4 + studios).round()
     assert "lot" not in set(fit(sales, built="built").review["reason"])
+
+
+def test_one_low_price_is_a_list_price_for_tiny_flats_and_nominal_for_any_home(sales):
+    sales.loc[::20, "price"] = 30_000
+    assert (fit(sales).review["reason"] == "nominal_price").sum() == 60
+    sales.loc[::20, "area"] = sales["area"].min() / 2
+    assert "nominal_price" not in set(fit(sales).review["reason"])

@@ -10,6 +10,7 @@ from benchmarks.county import made_up_county
 from homeworth.cli.main import main
 from homeworth.errors import HomeworthError
 from homeworth.evaluation.chasing import find_spike
+from homeworth.evaluation.fairness import in_words
 from homeworth.evaluation.standard import failed_standards
 from homeworth.params.sections import Report, Standard
 
@@ -175,3 +176,14 @@ def test_an_office_is_judged_by_its_own_legal_level(tmp_path, monkeypatch, fair)
 )
 def test_names_become_labels(name, label):
     assert Report().label(name) == label
+
+
+def test_blanks_are_a_group_and_chased_values_are_called_that_first(fair):
+    def opening(values, by=None):
+        study = homeworth.ratio_study(values, fair["Price"], by=by)
+        return in_words(fair["Price"].to_numpy(), values.to_numpy(), study, Standard())
+
+    wards = fair["Ward"].where(fair["Ward"] > 3)
+    values = fair["TotalValue"] * np.where(wards.isna(), 1.3, 1)
+    assert "too high where Ward is (blank)" in opening(values, wards)[1]
+    assert "these very prices" in opening(values.where(fair.index % 2 == 0, fair["Price"]))[0]

@@ -14,6 +14,7 @@ from homeworth.params.sections import Data
 from homeworth.params.writing import inline
 from homeworth.sales.decisions import LEAVE_OUT, USE, decide
 from homeworth.sales.filters import kept_by, read_days
+from homeworth.sales.inference import number_column
 from homeworth.sales.parcels import Joined, built_after, lack_a_building
 from homeworth.sales.prices import read_prices, refuse_mixed_currencies
 from homeworth.sales.roles import Roles
@@ -22,6 +23,7 @@ from homeworth.tables.dates import as_datetimes, day_text, read_day
 from homeworth.tables.figures import figure_text
 from homeworth.tables.table import Table
 from homeworth.tables.text import match_name, unused_name
+from homeworth.tables.vocabulary import AREA_UNIT, LOT, NOT_THE_WHOLE, hints_at
 
 REVIEW_COLUMNS = ("file", "line", "date", "price", "reason", "estimate", "decision")
 
@@ -115,7 +117,7 @@ def find_sales(
     for reason, applies in _not_of_the_building(joined, roles, days).items():
         sieve.drop(reason, applies[kept])
     _refuse_nothing_left(sieve, table)
-    findings += _drop_other_prices(sieve, prices, data, roles.target)
+    findings += _drop_other_prices(sieve, prices, table, roles, data)
     sieve.drop("part_of_a_larger_sale", repeats.is_part[kept[candidates]])
     sieve.drop("bundle", repeats.is_bundle[kept[candidates]])
     if len(lone := sieve.drop("lone_date", market_rules.lone_dates(days[kept]))):
@@ -163,18 +165,24 @@ def _not_of_the_building(joined: Joined, roles: Roles, days: np.ndarray) -> dict
     }
 
 
-def _drop_other_prices(sieve: _Sieve, prices: np.ndarray, data: Data, target: str) -> list[str]:
+def _drop_other_prices(
+    sieve: _Sieve, prices: np.ndarray, table: Table, roles: Roles, data: Data
+) -> list[str]:
     """Token prices, nominal prices and a second market. Returns what the user should be told."""
     rows, findings = np.flatnonzero(sieve.kept), []
     prices = prices[rows]
     is_nominal = market_rules.nominal_prices(prices) & bool(data.token_price)
+    for name in roles.features if is_nominal.any() else ():
+        if hints_at(name, AREA_UNIT) and not hints_at(name, LOT | NOT_THE_WHOLE):
+            sizes = number_column(table, name).read(table)[0][rows]
+            is_nominal &= ~market_rules.are_tiny(prices, is_nominal, sizes)
     # No rent is under a ten-thousandth of a price.
     is_real = ~is_nominal & ~market_rules.token_prices(prices, 1e-4)
     is_other = np.zeros(len(rows), dtype=bool)
     if data.one_market and (market := market_rules.second_market(prices[is_real])):
         is_other[is_real] = market.rows
         side = "max" if market.median < market.main_median else "min"
-        rule = {"column": target, side: float(f"{market.boundary:.2g}")}
+        rule = {"column": roles.target, side: float(f"{market.boundary:.2g}")}
         findings.append(
             f"There are two markets here, such as rents and sales: {is_other.sum():,} prices are "
             f"around {figure_text(market.median)}, and the rest around "

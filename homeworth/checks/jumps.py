@@ -51,14 +51,24 @@ def refuse_a_jump(prices: np.ndarray, days: np.ndarray, conversions: list[Conver
     for cut in cuts[np.argsort(-np.abs(steps), kind="stable")[:_MAX_CUTS]]:
         is_settled = any(abs(np.searchsorted(days, day) - cut) < WINDOWS[1] for day in settled)
         if not is_settled and (jump := _jump(logs, days, cut)):
+            cut = _best_cut(logs, cuts, cut, jump)
             day, factor = day_text(days[cut]), float(f"{np.exp(jump):.3g}")
             moves = f"rise {factor:g}" if jump > 0 else f"fall {1 / factor:.3g}"
             raise HomeworthError(
                 f"Prices {moves} times over between {day_text(days[cut - 1])} and {day}, as if the "
-                "currency or the unit had changed. Give the true rate for earlier prices, as in "
+                "currency or the unit had changed. Give the true day and rate, as in "
                 f'data.conversions: [{{before: "{day}", factor: {factor:g}}}], or for init '
                 f"--convert {day} {factor:g}. A factor of 1 says that the jump is real."
             )
+
+
+def _best_cut(logs: np.ndarray, cuts: np.ndarray, cut: int, jump: float) -> int:
+    """The cut nearby that leaves the prices nearest to the level of their own side."""
+    start, near = max(cut - WINDOWS[1], 0), cuts[np.abs(cuts - cut) < WINDOWS[0]]
+    logs = logs[start : cut + WINDOWS[1]]
+    level = np.median(logs - jump * (np.arange(len(logs)) >= cut - start))
+    costs = np.cumsum(np.abs(logs - level) - np.abs(logs - level - jump))
+    return int(near[costs[near - start - 1].argmin()])
 
 
 def _jump(logs: np.ndarray, days: np.ndarray, cut: int) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from homeworth.tables.dates import DAYS_PER_YEAR
 
@@ -30,6 +31,13 @@ def token_prices(prices: np.ndarray, share: float) -> np.ndarray:
     # Where most deeds are $1 transfers, the plain median is itself a token price.
     real = prices[prices >= np.quantile(prices, 0.9) * min(share, 1e-4)]
     return prices < share * np.median(real)
+
+
+def are_tiny(prices: np.ndarray, is_low: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The low prices of homes smaller than nearly all others, which are list prices after all."""
+    others = sizes[~is_low & (sizes > 0)]
+    usual = pd.Series(np.where(sizes > 0, sizes, np.nan)).groupby(prices).transform("median")
+    return is_low & (usual < (np.quantile(others, 0.02) if len(others) else 0)).to_numpy()
 
 
 def nominal_prices(prices: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from homeworth.console import log
 from homeworth.evaluation.audit import Request, audit
 from homeworth.evaluation.fairness import in_words
 from homeworth.evaluation.ratio_study import study_by_group
+from homeworth.evaluation.standard import failed_standards
 from homeworth.files import write_text
 from homeworth.params.sections import Standard
 from homeworth.tables.table import Table
@@ -44,7 +45,9 @@ def run(options: Namespace) -> None:
     overall = study[study["by"] == "all"].set_index("statistic")
     ratio, cod, prd, prb = overall["value"][["median_ratio", "cod", "prd", "prb"]]
     answer = in_words(found.prices, found.values, study, standard, settings.label)
-    log.info("\n".join([*found.lines, *answer]))
+    failures = failed_standards(study, standard, settings.label)
+    beside = ['"Too high" and "too low" are beside the typical home.'] * (" too " in str(answer))
+    log.info("\n".join([*found.lines, *answer, *beside, *failures]))
     log.info(
         f"Median ratio {ratio:.3f}, COD {cod:.1f}, PRD {prd:.3f} and PRB {prb:.3f}, with "
         f"{overall['trimmed'].iloc[0]:,} extreme ratios trimmed. Wrote {options.output}."

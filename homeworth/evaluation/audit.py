@@ -11,7 +11,7 @@ from homeworth.checks.coincidences import totals_among
 from homeworth.checks.eligibility import Eligible
 from homeworth.errors import HomeworthError
 from homeworth.evaluation.breakdown import named_groups
-from homeworth.evaluation.ratio_study import Audit
+from homeworth.evaluation.ratio_study import MIN_SALES, Audit
 from homeworth.planning.planner import find_market_sales
 from homeworth.planning.reassessment import find_parcel_id
 from homeworth.sales.assignment import connected_groups
@@ -47,6 +47,8 @@ def audit(values: Table, sales: Table, request: Request) -> Audit:
     else:
         key = key or [find_parcel_id(sales, values)]
         rows, is_unclear = _rows_by_id(values, sales, key, amounts)
+    if len(sales) < MIN_SALES:
+        raise HomeworthError(f"A ratio study needs several sales; {sales.title} has {len(sales)}.")
     eligible = find_market_sales(Sources(sales), target, key)
     rows, is_unclear = rows[eligible.rows], is_unclear[eligible.rows]
     own = np.append(amounts, np.nan)[rows]

@@ -26,7 +26,7 @@ MAX_PERIODS = 12
 MAX_COUNTS, MAX_CODES = 20, 100
 ESTIMATE_FIFTH = "fifth of the estimate"
 MAP_AREAS = 8
-SMALL_GROUPS = "(smaller groups and blanks)"
+SMALL_GROUPS, BLANK = "(smaller groups)", "(blank)"
 
 
 def check_report_columns(settings: Report, train: Sales, account: Account) -> None:
@@ -73,6 +73,7 @@ def named_groups(
     elif pd.api.types.is_float_dtype(cells) and _is_an_amount(name, cells.dropna()):
         return name, fifths(cells.to_numpy())
     groups = read_categories(cells)
+    groups = groups.set_categories(dict.fromkeys([*groups.categories, BLANK])).fillna(BLANK)
     counts = groups.value_counts()
     largest = counts[counts >= fewest].nlargest(MAX_GROUPS).index
     names = sorted(largest, key=lambda group: (len(group) * group.isdecimal(), group))

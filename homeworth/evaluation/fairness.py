@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from homeworth.evaluation.breakdown import SMALL_GROUPS
-from homeworth.evaluation.standard import ALL, PRICE_TENTH, VALUE_BAND, limits, place
+from homeworth.evaluation.chasing import find_spike
+from homeworth.evaluation.standard import ALL, MAX_TRIMMED, PRICE_TENTH, VALUE_BAND, limits, place
 from homeworth.numerics.ratio_statistics import PRB_RANGE, are_extreme, worth_of
 from homeworth.params.sections import Standard
 
@@ -58,11 +58,17 @@ def in_words(
     """Sentences on the tilt, on the groups, and on the level and the scatter."""
     whole = study[study["by"] == ALL].set_index("statistic")
     law = f", where the law asks {standard.level:.0%}" if standard.level != 1 else ""
+    spike, n_trimmed = find_spike(prices, values), whole["trimmed"].iloc[0]
+    chased = "The values seem to be set from these very prices, so they look better than they are."
+    is_heavy = n_trimmed > MAX_TRIMMED * len(prices)
+    trimmed = f"; or by {whole['untrimmed']['cod']:.0f}% with the {n_trimmed:,} extreme ones"
     return [
+        *([chased] if spike and spike.is_chasing else []),
         _on_the_tilt(prices, values, study),
         *_on_the_groups(study, standard, label),
         f"The typical home is assessed at {whole['value']['median_ratio']:.0%} of its price{law}, "
-        f"and homes differ from that by {whole['value']['cod']:.0f}% on average.",
+        f"and homes differ from that by {whole['value']['cod']:.0f}% on average"
+        f"{trimmed * bool(is_heavy)}.",
     ]
 
 
@@ -95,7 +101,7 @@ def _on_the_tilt(prices: np.ndarray, values: np.ndarray, study: pd.DataFrame) ->
 def _on_the_groups(
     study: pd.DataFrame, standard: Standard, label: Callable[[str], str]
 ) -> list[str]:
-    is_named = ~study["by"].isin([PRICE_TENTH, VALUE_BAND]) & (study["group"] != SMALL_GROUPS)
+    is_named = ~study["by"].isin([PRICE_TENTH, VALUE_BAND])
     lines = study[is_named & (study["statistic"] == "relative_level")].dropna(subset="value")
     if len(lines) < 2:
         return []

@@ -39,9 +39,10 @@ def outcome_text(market: MarketIndex, outcome: pd.DataFrame) -> str | None:
     found, expected = late["found"].mean(), late["expected"].mean()
     error = late["error"].mean() / np.sqrt(len(late))
     span = f"from {_month(market.latest)} to {_month(late['day'].mean())}"
-    moved = f"Prices {_change(found, 'rose', 'fell', 'hardly moved')} {span}"
+    moved = f"Prices {_change(found, 'rose about', 'fell about', 'hardly moved')} {span}"
     if abs(found - expected) < max(MIN_MISS, SURE * error):
-        return f"{moved}, about as the model expected."
+        change = _change(expected, "a rise of", "a fall of", "no change")
+        return f"Prices moved about as the model expected {span}, which was {change}."
     is_off = np.sign(found - expected) * (outcome["found"] - outcome["expected"]) > MIN_MISS / 2
     since = outcome["start"][is_off[::-1].cummin()[::-1] | (outcome.index >= late.index[0])].min()
     return (

@@ -127,7 +127,7 @@ def study_by_group(
         [[*line[:-1], *line[-1]] for line in lines],
         columns=["by", "group", "band", "sales", "trimmed", "statistic", *FIGURES],
     )
-    study[FIGURES] = study[FIGURES].where(np.isfinite)
+    study[FIGURES] = study[FIGURES].where(np.isfinite).round(12)
     study.loc[study["statistic"] == "median_ratio", FIGURES] *= standard.level
     return study.assign(fails=failing(study, standard, is_blind))[COLUMNS]
 
@@ -145,7 +145,7 @@ def _are_extreme_everywhere(ratios: np.ndarray, groupings: Iterable[pd.Categoric
     is_extreme = are_extreme(ratios)
     for groups in groupings:
         grouped = pd.Series(ratios).groupby(groups.codes)
-        is_group = (grouped.transform("size") >= MIN_GROUP_SALES).to_numpy()
+        is_group = (grouped.transform("size") >= MIN_GROUP_SALES / 2).to_numpy()
         is_extreme &= are_extreme(ratios / grouped.transform("median").to_numpy()) | ~is_group
     return is_extreme
 

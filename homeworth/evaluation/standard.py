@@ -50,18 +50,21 @@ def failed_standards(
     """A sentence for each statistic that fails anywhere, and one for heavy trimming."""
     found = []
     for name, (least, most) in limits(standard).items():
+        digits = 1 if name == "cod" else 3
         lines = study[study["fails"] & (study["statistic"] == name)]
         beyond = np.maximum(least - lines["value"], lines["value"] - most)
         lines = lines.iloc[np.lexsort((-beyond, lines["by"] != ALL))]
-        if places := [f"{each.value:.3g} {place(each, label)}" for each in lines.itertuples()]:
+        if places := [
+            f"{each.value:.{digits}f} {place(each, label)}" for each in lines.itertuples()
+        ]:
             found.append(f"The {TITLES[name]} is outside {least:g} to {most:g}: {some(places)}.")
         # Those who sign will see this figure, and must not learn of it from others.
         whole = study[(study["by"] == ALL) & (study["statistic"] == name) & ~study["fails"]]
         for value in whole["value"]:
             if value > most or (value < least and name != "cod"):
                 found.append(
-                    f"The {TITLES[name]} is {value:.3g} overall, outside {least:g} to {most:g}, "
-                    "though chance may explain that."
+                    f"The {TITLES[name]} is {value:.{digits}f} overall, outside {least:g} to "
+                    f"{most:g}, though chance may explain that."
                 )
     groups = study[study["statistic"] == "median_ratio"]
     groups = groups.assign(whole=groups["sales"] + groups["trimmed"])

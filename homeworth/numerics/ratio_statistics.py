@@ -88,6 +88,7 @@ def _jackknife(
             stdtrit(np.nan_to_num(freedom, nan=2), 0.975) * error * _FOR_THE_FENCES.get(name, 1)
         )
         middle = forth(values[name])
+        margin = np.nan_to_num(margin) if values[name] == 0 else margin
         ends[name] = float(back(middle - margin)), float(back(middle + margin))
     return ends
 

@@ -46,8 +46,10 @@ def price_file(
         f" Skipped: {count:,} × {kind.replace('_', ' ')}." for kind, count in table.skipped.items()
     )
     uses_own = model.preparation.features.uses_own_sales
-    own = "their earlier sales count" if uses_own else "were not handed their own prices"
+    own = (
+        ", and their earlier sales count" if uses_own else ", and were not handed their own prices"
+    )
     log.info(
         f"Priced {len(priced):,} rows into {destination}; {noted:,} of them have notes.{skipped}\n"
-        f"{sold:,} were recognised as homes that have sold, and {own}."
+        f"{sold:,} were recognised as homes that have sold{own if sold else ''}."
     )

@@ -21,8 +21,6 @@ def ratios_page(audit: Audit, study: pd.DataFrame, settings: Report) -> str:
         failed_standards(study, standard, label),
         find_spike(audit.prices, audit.values),
     )
-    if spike and spike.is_chasing:
-        failures.append("The values seem to follow single sales' prices: that is sales chasing.")
     return render(
         "ratios.html",
         settings,

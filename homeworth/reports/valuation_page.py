@@ -146,6 +146,7 @@ def _grid(comparables: Comparables, value: float, day: float, own: pd.Series) ->
         "lines": lines,
         "has_distances": figures["distance_km"].notna().any(),
         "span": (figures["adjusted_price"].min(), figures["adjusted_price"].max()),
+        "is_poor": figures["gross_adjustment"].median() > POOR,
         "doubts": _doubts(comparables, day),
     }
 
@@ -162,9 +163,7 @@ def _doubts(comparables: Comparables, day: float) -> list[str]:
             f"Few homes near it sold lately, so {n_old} of these sold over two years before."
         )
     if gross.median() > POOR:
-        found.append(
-            "These sales are poor evidence: most need adjustments of over half their price."
-        )
+        found.append("Most of these sales need adjustments of over half their price.")
     return found
 
 
