@@ -21,6 +21,7 @@ from homeworth.checks.settings import idle_settings
 from homeworth.checks.splitting import Cut
 from homeworth.checks.suspects import Suspects
 from homeworth.checks.typed_sales import TypedSales, type_sales
+from homeworth.errors import HomeworthError
 from homeworth.numerics.ratio_statistics import MIN_GROUP_SALES
 from homeworth.params.file import Params
 from homeworth.params.sections import Data, Features, Roll, Split
@@ -56,6 +57,8 @@ def ingest(sources: Sources, params: Params) -> Ingested:
 def examine(joined: Joined, cut: Cut, params: Params, published: PublishedIndex | None) -> Ingested:
     """`init` ends with this very call, so `ingest` cannot stop on a file that it has passed."""
     table, roles = joined.table, Roles.find(joined.table, params.section(Data))
+    if params.section(Roll).use_prior and not (roles.prior and roles.date and joined.parcels):
+        raise HomeworthError("roll.use_prior needs data.parcels, data.prior and data.date.")
     typed = type_sales(joined, roles, cut, params)
     # Each year brings new assessments, and makes the last value in force an ordinary column.
     is_open = joined.parcels and params.section(Data).use == "all"

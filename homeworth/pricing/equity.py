@@ -96,16 +96,20 @@ def _mildest(logs: np.ndarray, prices: np.ndarray) -> float:
 
     def tilt(stretch: float) -> tuple[float, float]:
         statistics = ratio_statistics(prices, np.exp((1 + stretch) * logs))
-        return float(statistics["prd"]), abs(float(statistics["prb"]))
+        return float(statistics["prd"]), float(statistics["prb"])
 
     def error(stretch: float) -> float:
         return float(np.std((1 + stretch) * logs - np.log(prices)))
 
     least, most = 1 + MARGIN * (np.array(PRD_RANGE) - 1)
-    aim, excesses = min(MARGIN * PRB_RANGE[1], TILT_LEFT * tilt(0)[1]), {}
+    # A slight tilt against dear homes is left alone, since to undo it would raise PRD.
+    lowest, highest = MARGIN * np.array(PRB_RANGE)
+    lowest, excesses = max(lowest, min(TILT_LEFT * tilt(0)[1], 0)), {}
     for stretch in (each for each in STRETCHES if error(each) <= (1 + MAX_COST) * error(0)):
         prd, prb = tilt(stretch)
-        excesses[stretch] = 2 * max(least - prd, prd - most, 0) + max(prb - aim, 0)
+        excesses[stretch] = 2 * max(least - prd, prd - most, 0) + max(
+            lowest - prb, prb - highest, 0
+        )
         if not excesses[stretch] > 0:
             return float(stretch)
     return float(min(excesses, key=excesses.__getitem__))

@@ -1,6 +1,6 @@
 """What each parcel's land is worth: from the sales of lots, or else by the office's own split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -29,6 +29,8 @@ class Land:
     # What a vacant parcel's value is multiplied by, for the ends of its range.
     ends: tuple[float, float]
     findings: list[str]
+    # The sales of lots, each with an `estimate` that never saw its price.
+    sales: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @classmethod
     def of(cls, county: County, home_values: np.ndarray, is_vacant: np.ndarray) -> Self:
@@ -55,7 +57,12 @@ class Land:
             f"was typically off by {np.median(np.abs(ratios - 1)):.0%}, and "
             f"{are_extreme(ratios).sum():,} prices were extreme."
         )
-        return cls(values, (min(low, 1), max(high, 1)), [told])
+        return cls(
+            values,
+            (min(low, 1), max(high, 1)),
+            [told],
+            sales.assign(estimate=sales["price"] * ratios),
+        )
 
     @classmethod
     def _by_the_office(cls, county: County, home_values: np.ndarray, n_sales: int) -> Self:

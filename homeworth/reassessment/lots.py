@@ -14,8 +14,8 @@ from homeworth.sales.rows import RowArrays
 USUAL_ELASTICITY, USUAL_LEVERAGE = 0.4, 1.5
 # How many sales those expectations are worth; and that a place has no premium of its own.
 PRIOR_SALES, AREA_SALES, NEAR_SALES = 3.0, 10.0, 1.0
-SALES_PER_PIECE, MAX_PIECES = 60, 5
-NEIGHBOURS, FOLDS = 12, 5
+SALES_PER_PIECE, MAX_PIECES = 60, 4
+NEIGHBOURS, FOLDS = 6, 5
 # A sale's weight halves in so many years.
 HALF_LIFE = 6.0
 
@@ -82,7 +82,7 @@ class LotModel:
         if len(self.points) <= NEIGHBOURS:
             return found
         tree = point_tree(self.points)
-        reach = np.median(query(tree, self.points, NEIGHBOURS).km[:, NEIGHBOURS // 3]) or 1
+        reach = np.median(query(tree, self.points, NEIGHBOURS).km[:, -2]) or 1
         near = query(tree, lots.points, NEIGHBOURS)
         weights = np.nan_to_num(np.exp(-near.km / reach)) * self.weights[near.sales]
         return found + (weights * self.residuals[near.sales]).sum(axis=1) / (

@@ -36,55 +36,84 @@ class PriorEvidence:
     findings: list[str]
 
     @classmethod
-    def of(cls, county: County, estimates: np.ndarray, is_overridden: np.ndarray) -> Self:
-        unused = np.ones(len(estimates)), pd.Series(dtype=float)
-        if not (county.settings.use_prior and county.settings.prior_as_of):
-            return cls(*unused, [])
-        since = read_day(county.settings.prior_as_of, "roll.prior_as_of")
-        prior = county.numbers("prior")
+    def of_homes(cls, county: County, estimates: np.ndarray, is_overridden: np.ndarray) -> Self:
+        if not county.settings.use_prior:
+            return cls(np.ones(len(estimates)), pd.Series(dtype=float), [])
+        known = county.model.sales
+        sold = {"parcel": county.parcels_of(known.homes), "price": known.prices, "day": known.days}
+        is_unfit = _have_changed(county) | is_overridden
+        return cls._of(
+            county, "homes", estimates, county.judged_sales, pd.DataFrame(sold), is_unfit
+        )
+
+    @classmethod
+    def of_lots(
+        cls, county: County, estimates: np.ndarray, sales: pd.DataFrame, is_overridden: np.ndarray
+    ) -> Self:
+        if not (county.settings.use_prior and len(sales) and np.isfinite(estimates).any()):
+            return cls(np.ones(len(estimates)), pd.Series(dtype=float), [])
+        sales = sales.assign(is_test=False)
+        return cls._of(county, "vacant land", estimates, sales, sales, is_overridden)
+
+    @classmethod
+    def _of(
+        cls,
+        county: County,
+        what: str,
+        estimates: np.ndarray,
+        sales: pd.DataFrame,
+        sold: pd.DataFrame,
+        is_unfit: np.ndarray,
+    ) -> Self:
+        """`sales` have an estimate that never saw their price, and `sold` are all that are known.
+
+        The overridden parcels are among the unfit, as last year's value holds that override already.
+        """
+        since, prior = _since(county), county.numbers("prior")
         logs = np.log(np.where((prior > 0) & (estimates > 0), [prior, estimates], np.nan))
-        sales = county.judged_sales
         sales = sales[(np.floor(sales["day"]) > since) & np.isfinite(logs[0, sales["parcel"]])]
         if (n_training := (~sales["is_test"]).sum()) < MIN_PRIOR_SALES:
             remedy = " Lower split.test_size." if len(sales) > MIN_PRIOR_SALES else ""
             told = (
-                f"The values in force are not used as evidence. {MIN_PRIOR_SALES} training sales "
-                f"must come after them, and {n_training} do.{remedy}"
+                f"The values in force are not used as evidence for {what}. {MIN_PRIOR_SALES} "
+                f"training sales must come after them, and {n_training} do.{remedy}"
             )
-            return cls(*unused, [told])
+            return cls(np.ones(len(estimates)), pd.Series(dtype=float), [told])
 
-        is_changed, is_chased = _have_changed(county, since), _were_chased(county, since, sales)
-        # An override is in last year's value already, and would count twice.
-        logs[:, is_changed | is_chased | is_overridden] = np.nan
+        is_known, is_chased = np.isfinite(logs[0]), _were_chased(prior, since, sold, sales)
+        logs[:, is_unfit | is_chased] = np.nan
         bias = _level_and_tilt(logs[0] - logs[1], logs.mean(axis=0), county.areas)
         gaps = logs[0] - logs[1] - bias
         reach = FULL_TRUST * robust_deviation(gaps[np.isfinite(gaps)])
 
         # The roll's own model has seen these sales, so their gaps are from estimates that had not.
-        at, quarter = sales["parcel"].to_numpy(), sales["day"] // (DAYS_PER_YEAR / 4)
+        at, is_test = sales["parcel"].to_numpy(), sales["is_test"].to_numpy()
         own = logs[0, at] - np.log(sales["estimate"]) - bias[at]
         misses = np.log(sales["price"] / sales["estimate"])
-        periods = [quarter, sales["is_test"]]
+        periods = [sales["day"] // (DAYS_PER_YEAR / 4), is_test]
         x = _tapered((own - own.groupby(periods).transform("median")).to_numpy(), reach)
         y = (misses - misses.groupby(periods).transform("median")).to_numpy()
-        is_test = sales["is_test"].to_numpy()
-        judged = np.empty(len(x))
+        judged = np.full(len(x), np.nan)
         for part in [is_test] if is_test.any() else [at % 2 == 0, at % 2 == 1]:
-            judged[part] = _weight(x[~part], y[~part]) * x[part]
-        shown = is_test if is_test.any() else ~is_test
+            judged[part] = np.exp(_weight(x[~part], y[~part]) * x[part])
         weight = _weight(x, y)
         told = (
-            f"The values in force have a weight of {weight:.0%}, learned from {len(sales):,} sales "
-            f"after {county.settings.prior_as_of}. They have none for {is_changed.sum():,} homes "
-            f"that are new or altered, nor for {is_chased.sum():,} whose sales they had chased."
+            f"For {what}, the values in force have a weight of {weight:.0%}, learned from "
+            f"{len(sales):,} sales after {county.settings.prior_as_of}. They have none for "
+            f"{(is_known & is_unfit).sum():,} parcels that are new, altered or overridden, nor for "
+            f"{(is_known & is_chased).sum():,} whose sales they had chased."
         )
         factors = np.exp(weight * _tapered(gaps, reach))
-        return cls(factors, pd.Series(np.exp(judged[shown]), sales.index[shown]), [told])
+        return cls(factors, pd.Series(judged, sales.index).dropna(), [told])
 
 
-def _have_changed(county: County, since: float) -> np.ndarray:
+def _since(county: County) -> float:
+    return read_day(county.settings.prior_as_of, "roll.prior_as_of")
+
+
+def _have_changed(county: County) -> np.ndarray:
     """A home that was finished in the year before the values were set may be half there in them."""
-    first, homes = np.floor(as_years(np.array([since]))[0]) - 1, county.typed.homes
+    first, homes = np.floor(as_years(np.array([_since(county)]))[0]) - 1, county.typed.homes
     changed = (county.numbers("built") >= first) | (
         county.numbers("prior_land") >= county.numbers("prior")
     )
@@ -94,25 +123,23 @@ def _have_changed(county: County, since: float) -> np.ndarray:
     return changed
 
 
-def _were_chased(county: County, since: float, later: pd.DataFrame) -> np.ndarray:
+def _were_chased(
+    prior: np.ndarray, since: float, sold: pd.DataFrame, later: pd.DataFrame
+) -> np.ndarray:
     """The parcels that sold in a year whose prices the values in force follow too closely."""
-    known, prior = county.model.sales, county.numbers("prior")
 
-    def scatter(at: np.ndarray, prices: np.ndarray, days: np.ndarray) -> float:
-        ratios = pd.Series(np.log(prior[at] / prices))
-        return robust_deviation(
-            (ratios - ratios.groupby(days // 365).transform("median")).to_numpy()
-        )
+    def scatter(sales: pd.DataFrame) -> float:
+        ratios = np.log(prior[sales["parcel"]] / sales["price"])
+        levels = ratios.groupby(sales["day"] // DAYS_PER_YEAR).transform("median")
+        return robust_deviation((ratios - levels).to_numpy())
 
-    honest = scatter(*(later[name].to_numpy() for name in ("parcel", "price", "day")))
-    at, ages = county.parcels_of(known.homes), (since - np.floor(known.days)) // DAYS_PER_YEAR
+    sold = sold[(sold["parcel"] >= 0) & (prior[sold["parcel"]] > 0)]
     is_chased = np.zeros(len(prior), dtype=bool)
-    for age in range(CHASED_YEARS):
-        own = (ages == age) & (at >= 0) & (prior[at] > 0)
-        if own.sum() >= MIN_SALES:
-            spike = find_spike(known.prices[own], prior[at[own]])
-            is_near = scatter(at[own], known.prices[own], known.days[own]) < CHASED_SCATTER * honest
-            is_chased[at[own]] |= is_near or bool(spike and spike.is_chasing)
+    for age, sales in sold.groupby((since - np.floor(sold["day"])) // DAYS_PER_YEAR):
+        if 0 <= age < CHASED_YEARS and len(sales) >= MIN_SALES:
+            spike = find_spike(sales["price"].to_numpy(), prior[sales["parcel"]])
+            is_near = scatter(sales) < CHASED_SCATTER * scatter(later)
+            is_chased[sales["parcel"]] |= is_near or bool(spike and spike.is_chasing)
     return is_chased
 
 

@@ -60,11 +60,13 @@ class Roll(Stored):
         objections = Objections.of(county, priced, is_vacant)
         is_home = ~objections.is_refused & ~is_vacant
         estimates = np.where(is_home, priced["estimate"], np.nan)
-        evidence = PriorEvidence.of(county, estimates, is_overridden)
+        evidence = PriorEvidence.of_homes(county, estimates, is_overridden)
         values = equalised(county, estimates * evidence.factors)
 
         land = Land.of(county, values, is_vacant)
-        values = np.where(is_vacant & ~objections.is_refused, land.values, values)
+        lots = np.where(is_vacant & ~objections.is_refused, land.values, np.nan)
+        of_lots = PriorEvidence.of_lots(county, lots, land.sales, is_overridden)
+        values = np.where(is_vacant, lots * of_lots.factors, values)
         model_values = step * np.maximum((values / step).round(), 1)
         final = _overridden(model_values, overrides, step)
         low, high = (
@@ -115,7 +117,7 @@ class Roll(Stored):
             ),
             buildings=parcels.buildings,
             judged=evidence.judged.to_frame("factor"),
-            methods=[*evidence.findings, *land.findings],
+            methods=[*evidence.findings, *land.findings, *of_lots.findings],
             objections=objections.counts,
         )
 

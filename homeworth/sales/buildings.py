@@ -93,7 +93,11 @@ def _adds_up(file: Table, name: str) -> bool:
     others = (
         words.LOT | words.PRICE | words.RATE | words.YEAR | words.BUILT | words.KIND | words.CODE
     )
-    return is_size and not hints_at(name, others) and infer_column(file, name).kind == "number"
+    return (
+        is_size
+        and not hints_at(name, others - {"total"})
+        and infer_column(file, name).kind == "number"
+    )
 
 
 def _years(file: Table, parcel: np.ndarray) -> tuple[str | None, np.ndarray]:

@@ -129,7 +129,7 @@ OF_A_PROPERTY = _words(
     "prop property land home house building bldg bld dwelling res residence state primary",
     "code cd desc description name uc",
 )
-ROOMS = _words("room rooms bed beds bedroom bdrm bdrms rms")
+ROOMS = _words("room rooms bed beds bedroom bedrooms bdrm bdrms rms")
 CARD = _words("card bldg building dwelling")
 # In the cells of a column of kinds.
 A_HOME = _words(
