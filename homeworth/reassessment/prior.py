@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.checks.baseline import robust_deviation
-from homeworth.evaluation.chasing import MIN_SALES, find_spike
+from homeworth.evaluation.chasing import MIN_SALES
 from homeworth.numerics.regression import robust_weights
 from homeworth.params.sections import MIN_PRIOR_SALES
 from homeworth.reassessment.county import County, median_nearby
@@ -21,11 +21,11 @@ from homeworth.tables.vocabulary import hints_at
 
 # A gap between the two values counts in full up to so many deviations, and not at all from twice
 # that on: such a value in force is mostly of a home that has since been built, split or burnt.
-FULL_TRUST = 3.0
+FULL_TRUST = 5.0
 # An area's own tilt counts half when it has so many parcels.
 TILT_PARCELS = 300
-# A year's sales were chased if the values lie this much nearer to them than to later sales.
-CHASED_SCATTER, CHASED_YEARS = 0.8, 10
+# No office chases older sales than this.
+CHASED_YEARS = 10
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class PriorEvidence:
     ) -> Self:
         """`sales` have an estimate that never saw their price, and `sold` are all that are known.
 
-        The overridden parcels are among the unfit, as last year's value holds that override already.
+        The overridden parcels are among the unfit, as last year's value may hold the override.
         """
         since, prior = _since(county), county.numbers("prior")
         logs = np.log(np.where((prior > 0) & (estimates > 0), [prior, estimates], np.nan))
@@ -80,8 +80,8 @@ class PriorEvidence:
             )
             return cls(np.ones(len(estimates)), pd.Series(dtype=float), [told])
 
-        is_known, is_chased = np.isfinite(logs[0]), _were_chased(prior, since, sold, sales)
-        logs[:, is_unfit | is_chased] = np.nan
+        n_unfit = (np.isfinite(logs[0]) & is_unfit).sum()
+        logs[:, is_unfit] = np.nan
         bias = _level_and_tilt(logs[0] - logs[1], logs.mean(axis=0), county.areas)
         gaps = logs[0] - logs[1] - bias
         reach = FULL_TRUST * robust_deviation(gaps[np.isfinite(gaps)])
@@ -90,20 +90,24 @@ class PriorEvidence:
         at, is_test = sales["parcel"].to_numpy(), sales["is_test"].to_numpy()
         own = logs[0, at] - np.log(sales["estimate"]) - bias[at]
         misses = np.log(sales["price"] / sales["estimate"])
-        periods = [sales["day"] // (DAYS_PER_YEAR / 4), is_test]
-        x = _tapered((own - own.groupby(periods).transform("median")).to_numpy(), reach)
-        y = (misses - misses.groupby(periods).transform("median")).to_numpy()
+        x, y = _tapered(_centred(own, sales), reach), _centred(misses, sales)
         judged = np.full(len(x), np.nan)
         for part in [is_test] if is_test.any() else [at % 2 == 0, at % 2 == 1]:
             judged[part] = np.exp(_weight(x[~part], y[~part]) * x[part])
         weight = _weight(x, y)
+        added = weight * _tapered(gaps, reach)
+        sold = sold.assign(age=(since - np.floor(sold["day"])) // DAYS_PER_YEAR).sort_values("day")
+        sold = sold[(sold["parcel"] >= 0) & sold["age"].between(0, CHASED_YEARS)]
+        sold = sold.assign(miss=np.log(sold["price"]) - logs[1, sold["parcel"]]).dropna()
+        honest = robust_deviation(y - weight * x) / robust_deviation(y)
+        chased = _chased_part(added, sold.drop_duplicates("parcel", keep="last"), honest)
         told = (
             f"For {what}, the values in force have a weight of {weight:.0%}, learned from "
             f"{len(sales):,} sales after {county.settings.prior_as_of}. They have none for "
-            f"{(is_known & is_unfit).sum():,} parcels that are new, altered or overridden, nor for "
-            f"{(is_known & is_chased).sum():,} whose sales they had chased."
+            f"{n_unfit:,} parcels that are new, altered or overridden. For "
+            f"{np.count_nonzero(chased):,} whose prices they had followed, that part is taken out."
         )
-        factors = np.exp(weight * _tapered(gaps, reach))
+        factors = np.exp(added - chased)
         return cls(factors, pd.Series(judged, sales.index).dropna(), [told])
 
 
@@ -123,30 +127,33 @@ def _have_changed(county: County) -> np.ndarray:
     return changed
 
 
-def _were_chased(
-    prior: np.ndarray, since: float, sold: pd.DataFrame, later: pd.DataFrame
-) -> np.ndarray:
-    """The parcels that sold in a year whose prices the values in force follow too closely."""
+def _chased_part(added: np.ndarray, sold: pd.DataFrame, honest: float) -> np.ndarray:
+    """Of what the values in force add to each parcel's log value, the part that is its own price.
 
-    def scatter(sales: pd.DataFrame) -> float:
-        ratios = np.log(prior[sales["parcel"]] / sales["price"])
-        levels = ratios.groupby(sales["day"] // DAYS_PER_YEAR).transform("median")
-        return robust_deviation((ratios - levels).to_numpy())
+    On later sales they cut the scatter to the share `honest`. Where they cut more on an earlier
+    year's, they had followed those prices, and just enough of each `miss` is taken out again.
+    """
+    found = np.zeros(len(added))
+    for _, sales in sold.groupby("age"):
+        at, misses = sales["parcel"].to_numpy(), _centred(sales["miss"], sales)
+        if len(at) >= MIN_SALES:
+            shares = np.linspace(0, 1, 51)
+            left = [robust_deviation((1 + share) * misses - added[at]) for share in shares]
+            is_fair = np.array(left) >= honest * robust_deviation(misses)
+            found[at] = shares[is_fair.argmax() if is_fair.any() else -1] * misses
+    return np.where(added != 0, found, 0)
 
-    sold = sold[(sold["parcel"] >= 0) & (prior[sold["parcel"]] > 0)]
-    is_chased = np.zeros(len(prior), dtype=bool)
-    for age, sales in sold.groupby((since - np.floor(sold["day"])) // DAYS_PER_YEAR):
-        if 0 <= age < CHASED_YEARS and len(sales) >= MIN_SALES:
-            spike = find_spike(sales["price"].to_numpy(), prior[sales["parcel"]])
-            is_near = scatter(sales) < CHASED_SCATTER * scatter(later)
-            is_chased[sales["parcel"]] |= is_near or bool(spike and spike.is_chasing)
-    return is_chased
+
+def _centred(logs: pd.Series, sales: pd.DataFrame) -> np.ndarray:
+    """Less the median of each quarter, which is the market's."""
+    quarters = [sales["day"] // (DAYS_PER_YEAR / 4), sales.get("is_test", 0 * sales["day"])]
+    return (logs - logs.groupby(quarters).transform("median")).to_numpy()
 
 
 def _level_and_tilt(gaps: np.ndarray, worth: np.ndarray, areas: list[np.ndarray]) -> np.ndarray:
     """The part of each gap that the homes of its area and of its worth share."""
     bias, worth = median_nearby(gaps, areas), worth - median_nearby(worth, areas)
-    limit = FULL_TRUST * robust_deviation((gaps - bias)[np.isfinite(gaps)])
+    limit = FULL_TRUST / 2 * robust_deviation((gaps - bias)[np.isfinite(gaps)])
     x = np.nan_to_num(worth)
     for codes in (0 * areas[0], *areas):
         y = np.nan_to_num(gaps - bias).clip(-limit, limit)

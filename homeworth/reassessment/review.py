@@ -112,7 +112,7 @@ class RollReview:
         if self.overridden.is_chasing:
             found.append(
                 f"The overrides seem to chase sales: of the {self.overridden.n_sold:,} on parcels "
-                f"that sold lately, {self.overridden.n_at_price:,} set the value to about the price."
+                f"that sold lately, {self.overridden.n_at_price:,} are about the price."
             )
         if why := self._why_prior_has_seen_the_sales():
             found.append(
