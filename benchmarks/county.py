@@ -24,6 +24,8 @@ class County:
     values: pd.DataFrame
     # The sales of the half year after AS_OF.
     later_sales: pd.DataFrame
+    # Each parcel's `worth` and `land` on AS_OF.
+    truth: pd.DataFrame
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -31,8 +33,11 @@ class County:
             table.to_csv(folder / f"{name}.csv", index=False)
 
 
-def made_up_county(n_parcels: int, n_sales: int, seed: int = 0) -> County:
-    random = np.random.default_rng(seed)
+def made_up_county(
+    n_parcels: int, n_sales: int, seed: int = 0, n_lot_sales: int = 0, upkeep: float = 0.0
+) -> County:
+    """`upkeep` is the deviation of a trait that the office has seen, and that no column holds."""
+    random, other = np.random.default_rng(seed), np.random.default_rng([seed, 1])
     # Pair by pair, so that a parcel has the same place and number in a county of any size.
     north, east = random.random((n_parcels, 2)).T
     district = (3 * north).astype(int) * 2 + (2 * east).astype(int)
@@ -40,14 +45,17 @@ def made_up_county(n_parcels: int, n_sales: int, seed: int = 0) -> County:
     area = np.exp(random.normal(np.log(1_600), 0.35, n_parcels)).round()
     lot = (area * np.exp(random.normal(1.3, 0.4, n_parcels))).round()
     built, is_on_water = random.integers(1930, 2024, n_parcels), east < 0.03
+    use[other.permutation(n_parcels)[: 2 * n_lot_sales]] = "Vacant land"
+    place = WATERFRONT_EFFECT * is_on_water + 0.3 * np.sin(5 * north + 5) * np.cos(5 * east)
+    ground = np.log(0.25 * BASE_PRICE) + 0.35 * np.log(lot / 6_000) + 1.6 * place
     worth = (
         np.log(BASE_PRICE)
         + AREA_ELASTICITY * np.log(area / 1_600)
         + 0.1 * np.log(lot / 6_000)
         + 0.002 * (built - 1980)
         - 0.15 * (use == "Townhouse")
-        + WATERFRONT_EFFECT * is_on_water
-        + 0.3 * np.sin(5 * north + 5) * np.cos(5 * east)
+        + place
+        + other.normal(0, upkeep, n_parcels)
     )
     ids = pd.Series(map("{:02d}-{:07d}".format, district + 1, 3 * np.arange(n_parcels) + 5))
     parcels = pd.DataFrame(
@@ -70,7 +78,11 @@ def made_up_county(n_parcels: int, n_sales: int, seed: int = 0) -> County:
     )
     cottages = parcels[7::50].assign(LivingArea=lambda each: each["LivingArea"] // 4, Bedrooms=1)
     level = worth.mean() + YEARLY_GROWTH * YEARS - 0.1
-    total = np.exp(level + 0.75 * (worth - worth.mean()) + random.normal(0, 0.12, n_parcels))
+    total = np.exp(
+        level
+        + 0.75 * (worth - worth.mean())
+        + random.normal(0, 0.05 if upkeep else 0.12, n_parcels)
+    )
     land, building = ((share * total).round(-2).astype(int) for share in (0.3, 0.7))
     values = {
         "ParcelNo": ids,
@@ -92,10 +104,25 @@ def made_up_county(n_parcels: int, n_sales: int, seed: int = 0) -> County:
             "Price": prices.round(-2).astype(int),
             "Valid": np.where(is_valid, "Y", "N"),
         }
-    ).sort_values("SaleDate", kind="stable", ignore_index=True)
+    )
+    lots = other.permutation(np.flatnonzero(use == "Vacant land"))[:n_lot_sales]
+    years = other.uniform(0, YEARS, n_lot_sales)
+    prices = np.exp(ground[lots] + YEARLY_GROWTH * years + other.normal(0, 0.2, n_lot_sales))
+    days = FIRST_DAY + pd.to_timedelta((365.25 * years).astype(int), unit="D")
+    columns = (
+        ids.str.replace("-", "").array[lots],
+        days.strftime("%Y-%m-%d"),
+        prices.round(-2).astype(int),
+        "Y",
+    )
+    sales = pd.concat([sales, pd.DataFrame(dict(zip(sales, columns, strict=True)))])
+    sales = sales.sort_values("SaleDate", kind="stable", ignore_index=True)
+    truth = pd.DataFrame({"worth": worth, "land": ground}).add(YEARLY_GROWTH * YEARS).pipe(np.exp)
     is_later = sales["SaleDate"] > AS_OF
     rows = pd.concat([cottages, parcels]).sort_index(kind="stable", ignore_index=True)
-    return County(sales[~is_later], rows, pd.DataFrame(values), sales[is_later])
+    return County(
+        sales[~is_later], rows, pd.DataFrame(values), sales[is_later], truth.assign(PIN=ids)
+    )
 
 
 def main() -> None:
@@ -104,7 +131,9 @@ def main() -> None:
     parser.add_argument("--parcels", type=int, default=5_000)
     parser.add_argument("--sales", type=int, default=2_000)
     arguments = parser.parse_args()
-    made_up_county(arguments.parcels, arguments.sales).write(arguments.folder)
+    made_up_county(arguments.parcels, arguments.sales, n_lot_sales=arguments.sales // 20).write(
+        arguments.folder
+    )
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def measure_county(scratch: Path) -> Iterator[tuple[str, Cost]]:
 def main() -> None:
     for n_parcels, n_sales in COUNTIES:
         with tempfile.TemporaryDirectory() as scratch:
-            made_up_county(n_parcels, n_sales).write(Path(scratch))
+            made_up_county(n_parcels, n_sales, n_lot_sales=n_sales // 20).write(Path(scratch))
             for work, cost in measure_county(Path(scratch)):
                 figures = f"{cost.seconds:.1f} s, {cost.megabytes:,.0f} MB"
                 print(f"{n_parcels:,} parcels, {work}: {figures}", flush=True)

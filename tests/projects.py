@@ -126,11 +126,13 @@ def follow(page, folder, **edits):
     return Project(project.folder, said)
 
 
-def run_in_process(folder):
+def run_in_process(folder, *only):
     """Each stage of a project's dvc.yaml in turn, without DVC and its processes."""
     with chdir(folder):
         params = Params.read(Path("params.yaml"))
         for name, stage in YAML().load(Path("dvc.yaml"))["stages"].items():
+            if name not in (only or [name]):
+                continue
             module = stage.get("do", stage)["cmd"].split()[2]
             entries = params.values["models" if name == "train" else name] if "do" in stage else []
             for names in [[each] for each in entries] if "do" in stage else [[]]:

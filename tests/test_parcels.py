@@ -52,10 +52,10 @@ def test_the_defaults_are_an_auditors(usual):
     assert not features(usual[1]).filter(regex="Value|Valid").shape[1]
 
 
-def test_a_parcel_is_described_by_its_largest_building(county, usual):
+def test_a_parcel_has_the_floor_area_of_all_its_buildings(county, usual):
     homes = usual[1].splits.train.homes
     by_parcel = county.parcels.groupby(county.parcels["PIN"].str.replace("-", ""))["LivingArea"]
-    assert list(homes["LivingArea"]) == list(by_parcel.max()[homes["Parcel"]])
+    assert list(homes["LivingArea"]) == list(by_parcel.sum()[homes["Parcel"]])
     assert list(homes["buildings"]) == list(by_parcel.size()[homes["Parcel"]])
     assert homes["buildings"].max() == 2
 

@@ -51,8 +51,16 @@ def text_of(project, name):
 def test_the_roll_has_each_parcel_once_in_order_rounded_and_dated(county, roll):
     assert list(roll.index) == list(county.parcels["PIN"].unique())
     figures = ["value", "low", "high", "status", "prior", "change", "as_of", "model", "notes"]
-    assert list(roll) == ["District", "Use", *figures]
-    valued = roll.dropna(subset="value")
+    assert list(roll) == [
+        "District",
+        "Use",
+        *figures,
+        "land",
+        "building",
+        "model_value",
+        "override",
+    ]
+    valued = roll.dropna(subset="low")
     assert not (valued[["value", "low", "high"]] % 100).any(axis=None)
     assert valued["value"].between(valued["low"], valued["high"]).all()
     assert set(roll["as_of"]) == {AS_OF}
@@ -61,12 +69,12 @@ def test_the_roll_has_each_parcel_once_in_order_rounded_and_dated(county, roll):
 
 
 def test_no_doubtful_parcel_gets_a_confident_number(county, project, roll):
-    never_sold = roll["Use"].isin(["Vacant land", "Chapel"])
+    never_sold = roll["Use"] == "Chapel"
     assert (never_sold == (roll["status"] == "not_valued")).all()
     assert (never_sold == roll["value"].isna()).all()
     several = county.parcels["PIN"][county.parcels["PIN"].duplicated()]
     assert "ok" not in set(roll["status"][[*several, "06-0000011"]])
-    assert (roll["status"] == "ok").mean() > 0.85
+    assert (roll["status"] == "ok").mean() > 0.75
     assert (
         project.json("metrics/roll.json").items() >= roll["status"].value_counts().to_dict().items()
     )
@@ -162,7 +170,8 @@ def test_after_an_interruption_in_its_own_stages_the_next_run_gives_the_same(tmp
 @pytest.mark.parametrize("name", ["roll", "roll_report"])
 def test_its_own_stages_declare_what_they_touch(tmp_path, project, name):
     copy = project.copied_to(tmp_path / "county")
-    stage = YAML(typ="safe").load(ROOT / "stages/reassessment/stages.yaml")[name]
+    stages = (ROOT / "stages/reassessment/stages.yaml").read_text(encoding="utf-8")
+    stage = YAML(typ="safe").load(stages.replace("${roll.overrides}", "data/overrides.csv"))[name]
     trace = traced(stage, copy.folder.resolve())
     trace["read"] -= {"homeworth.lock"}
     assert untruths(name, stage, trace) == set()

@@ -108,12 +108,23 @@ class _Workspace:
             for name, place in self.files.places.items()
             if not place.exists() or (name in _ESSENTIAL and name not in filled)
         }
-        # An absent folder starts afresh, as this revision has it.
+        # An absent folder starts afresh, as this revision has it; but what this workspace saved
+        # last and has not yet committed comes back too.
+        outdated = {
+            name.partition("/")[0]
+            for name in seen.by_name
+            if any(
+                each.digest != self.saved_digests.get(name, REMOVED) for each in seen.latest(name)
+            )
+        }
+        afresh = absent & outdated
         seen = Journal(
-            tuple(each for each in seen.versions if each.name.partition("/")[0] not in absent)
+            tuple(each for each in seen.versions if each.name.partition("/")[0] not in afresh)
         )
         changes = []
         for name in filter(self.files.covers, sorted({*seen.by_name, *self.digests})):
+            if name.partition("/")[0] in absent:
+                continue
             digest, last = self.digests.get(name, REMOVED), seen.latest(name)
             known = [*last, *shared.adding(seen.versions).latest(name)]
             # A file that is new to this workspace may be a copy of any version.
