@@ -96,7 +96,7 @@ stages:
     params: [seed, impute, features, encode, train]
     deps: [data/ingested, data/test_prices.parquet, models/tested.homeworth,
            stages/refit.py, stages/common, homeworth]
-    outs: [models/model.homeworth]
+    outs: [models/model.homeworth, data/market_index.csv]
 
   predict:
     foreach: ${predict}

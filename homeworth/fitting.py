@@ -60,7 +60,18 @@ class FittedModel(Model):
         return self._evaluation.review.copy()
 
     def search(self, name: str) -> pd.DataFrame:
-        """The rows of one model's `search.csv`: each point that was tried, with its errors."""
+        """List each point that one model's search tried.
+
+        Parameters
+        ----------
+        name : str
+            The model's key under `models`.
+
+        Returns
+        -------
+        DataFrame
+            The rows of its `search.csv`: the settings, the errors, and which was `best`.
+        """
         from homeworth.reports.curves import search_table
 
         searched = [each.name for each in self._results.values() if each.search]
@@ -72,7 +83,13 @@ class FittedModel(Model):
         return search_table(result).assign(**pd.DataFrame(each.settings for each in result.search))
 
     def report(self, path: str | PathLike[str]) -> None:
-        """Write the whole study as one HTML page. It shows real sales."""
+        """Write the whole study as one page. It shows real sales.
+
+        Parameters
+        ----------
+        path : str or path
+            It must end in `.html`.
+        """
         from homeworth.reports.study_page import study_page
 
         path = Path(path).expanduser()
@@ -89,10 +106,23 @@ def fit(
     *,
     verbose: bool = True,
 ) -> FittedModel:
-    """Train a price model on `sales`: a DataFrame, or the path of a file or a folder of them.
+    """Train a price model, with the decisions that `homeworth init` would make.
 
-    It decides as `homeworth init` does. `params` is shaped like params.yaml, and each key in it
-    overrides that decision. With `verbose`, the decisions and the progress go to stderr.
+    Parameters
+    ----------
+    sales : DataFrame, str or path
+        A row for each sale, in pandas, polars or Arrow; or a file, or a folder of files.
+    target : str
+        The column of prices.
+    params : dict, optional
+        Shaped like params.yaml. Each key in it replaces that decision.
+    verbose : bool, default=True
+        Whether the decisions and the progress are printed to stderr.
+
+    Returns
+    -------
+    FittedModel
+        A model that can price homes, be saved, and write its report.
     """
 
     def tell(line: str) -> None:

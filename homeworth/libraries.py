@@ -10,15 +10,13 @@ from typing import Any
 
 from homeworth.errors import HomeworthError
 
-_is_own_process = False
-# Fits run in threads, and one must not import scikit-learn while another is hiding it.
-_lock = threading.Lock()
+# Fits run in threads, and two large imports at once can each get half of the other's modules.
+_lock, _importing = threading.Lock(), threading.local()
 
 
 def import_quickly() -> None:
     """For a process of our own, before its imports. A notebook's Python is left as it is."""
-    global _is_own_process
-    _is_own_process = True
+    sys.meta_path.insert(0, _NotForXgboost)
     # Imports make many objects that last, which the collector would go through again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -29,28 +27,31 @@ def import_quickly() -> None:
 def import_in_turn(name: str) -> Any:
     """For a library that a fit imports when it first needs it."""
     with _lock:
-        return import_module(name)
+        _importing.name = name
+        try:
+            return import_module(name)
+        finally:
+            _importing.name = None
 
 
 def import_xgboost() -> Any:
-    with _lock:
-        return _import_xgboost()
-
-
-def _import_xgboost() -> Any:
-    # Where it can, XGBoost imports scikit-learn for wrappers that we do not use: half a second.
-    hides_sklearn = _is_own_process and sys.modules.keys().isdisjoint(["sklearn", "xgboost"])
-    if hides_sklearn:
-        sys.modules["sklearn"] = None  # type: ignore[assignment]
     try:
-        import xgboost
+        return import_in_turn("xgboost")
     except (ValueError, OSError) as error:
         # XGBoost raises its own ValueError when its library cannot be loaded.
         raise HomeworthError(
             "XGBoost needs OpenMP. On macOS run `brew install libomp`; on Windows install the "
             "Visual C++ Redistributable; on Linux install libgomp."
         ) from error
-    finally:
-        if hides_sklearn:
-            del sys.modules["sklearn"]
-    return xgboost
+
+
+class _NotForXgboost:
+    """Where it can, XGBoost imports scikit-learn for wrappers that we do not use: half a second.
+
+    Only the thread that is importing XGBoost is refused, and nothing is put in `sys.modules`.
+    """
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "sklearn" and getattr(_importing, "name", None) == "xgboost":
+            raise ModuleNotFoundError(name=name)

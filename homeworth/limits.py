@@ -9,6 +9,8 @@ UNPACKED_BYTES = 2_000_000_000
 FORMULA_LENGTH = 1_000
 GRID_POINTS = 1_000
 ENCODED_COLUMNS = 5_000
+REQUEST_BYTES = 20_000_000
+REQUEST_HOMES = 10_000
 
 
 def enforce(amount: int, limit: int, subject: str, unit: str) -> None:

@@ -1,9 +1,12 @@
+import inspect
 import re
 
 import pytest
 
+import homeworth
 from docs.reference import PAGE, reference
 from homeworth import limits
+from homeworth.fitting import FittedModel
 from tests.projects import follow
 from tests.studies import ROOT
 
@@ -23,8 +26,21 @@ def test_the_params_reference_matches_the_code():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    def anchors(path):
+        titles = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+        path = page.parent / name if name else page
+        assert path.exists() and (not anchor or anchor in anchors(path)), f"{name}#{anchor}"
+
+
+def test_every_public_call_explains_its_parameters():
+    names = re.findall(r"`model\.(\w+)\(", (ROOT / "docs/python.md").read_text(encoding="utf-8"))
+    calls = [getattr(FittedModel, name) for name in names]
+    for call in (*calls, homeworth.fit, homeworth.load, homeworth.ratio_study):
+        for name in inspect.signature(call).parameters.keys() - {"self"}:
+            assert re.search(rf"(?m)^ *(\w+, )?{name}(, \w+)? : ", call.__doc__), (call, name)
 
 
 def test_every_limit_is_stated():

@@ -3,27 +3,32 @@
 import subprocess
 import sys
 
-import pytest
-
-FIT_WHILE_XGBOOST_LOADS = """
-import sys, threading, time
-import numpy as np
+WHILE_XGBOOST_LOADS = """
+import sys, threading
 from homeworth.libraries import import_quickly, import_xgboost
-from homeworth.models.estimator import Task
-from homeworth.models.registry import estimator_type
 
 import_quickly()
-estimator = estimator_type(sys.argv[1])()
-task = Task(x=np.eye(20), y=np.arange(20.0), metric="rmse", seed=0, threads=1)
+is_held, may_go_on = threading.Event(), threading.Event()
+
+class Hold:
+    def find_spec(name, *_):
+        if name == "xgboost.training":
+            is_held.set()
+            may_go_on.wait()
+
+sys.meta_path.insert(0, Hold)
 loading = threading.Thread(target=import_xgboost)
 loading.start()
-while loading.is_alive() and "sklearn" not in sys.modules:
-    time.sleep(0.001)
-assert sys.modules["sklearn"] is None
-estimator.fit(task)
+is_held.wait()
+was_spared = "sklearn" not in sys.modules
+try:
+    import sklearn.tree
+finally:
+    may_go_on.set()
+loading.join()
+assert was_spared and import_xgboost().train
 """
 
 
-@pytest.mark.parametrize("kind", ["lasso", "decision_tree", "random_forest"])
-def test_a_fit_gets_scikit_learn_while_it_is_hidden_from_xgboost(kind):
-    subprocess.run([sys.executable, "-c", FIT_WHILE_XGBOOST_LOADS, kind], check=True)
+def test_xgboost_is_spared_scikit_learn_and_any_other_thread_gets_it():
+    subprocess.run([sys.executable, "-c", WHILE_XGBOOST_LOADS], check=True)

@@ -1,5 +1,6 @@
 """A roll from year to year: the values in force as evidence, land, overrides and real parcels."""
 
+import re
 import shutil
 from contextlib import chdir
 
@@ -7,13 +8,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import homeworth
 from benchmarks.county import AS_OF, made_up_county
 from benchmarks.later_sales import judged
 from homeworth import HomeworthError
 from homeworth.cli.main import main
+from homeworth.cli.options import open_roll
 from homeworth.evaluation.chasing import find_spike
+from homeworth.serving.register import Register
 from tests.browser import check_page, count_printed_pages
 from tests.projects import Project, run_in_process
+from tests.test_serving import ask, serving
 
 pytestmark = pytest.mark.xdist_group("yearly")
 TO_THE_ROLL = [
@@ -249,3 +254,14 @@ def test_the_overrides_are_saved_and_restored_as_the_sales_are(copy):
     path.unlink()
     run_in_process(copy.folder, "save")
     assert "seen,AB" in path.read_text(encoding="utf-8")
+
+
+def test_the_server_shows_the_appeal_page(county, project):
+    pin = county.parcels.attrs["single"][300]
+    with chdir(project.folder):
+        register = Register(homeworth.load("models/model.homeworth"), open_roll())
+    with serving(register) as port:
+        page = ask(port, f"/homes/{pin.replace('-', '')}")[1]
+        assert f"<strong>{roll_of(project)['value'][pin]:,.0f}</strong>" in page
+        assert "Value on the roll" in ask(port, re.findall('href="(/homes/.*?)"', page)[0])[1]
+        assert "A trial" in ask(port, f"/homes/{pin}?size=900")[1]

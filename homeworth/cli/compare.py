@@ -5,6 +5,7 @@ from argparse import Namespace
 from functools import cache
 from typing import Any
 
+from homeworth.cli.options import spelling_of
 from homeworth.console import log
 from homeworth.errors import HomeworthError
 from homeworth.evaluation import comparison_text as wording
@@ -13,6 +14,9 @@ from homeworth.evaluation.history import WORKSPACE, History, NoRun
 
 
 def run(options: Namespace) -> None:
+    if options.sales or any(name.endswith(".homeworth") for name in options.revisions):
+        _compare_files(options)
+        return
     with History.open() as history:
         pair, ranking, skipped = _compared(history, options.revisions)
     content: dict[str, Any] = {}
@@ -28,6 +32,21 @@ def run(options: Namespace) -> None:
     log.info(
         json.dumps(content, indent=2, ensure_ascii=False) if options.json else "\n\n".join(parts)
     )
+
+
+def _compare_files(options: Namespace) -> None:
+    from homeworth.evaluation.challenge import Challenge
+    from homeworth.pricing.files import read_homes
+    from homeworth.pricing.model import load
+
+    if len(options.revisions) != 2 or not options.sales:
+        raise HomeworthError(
+            "To compare model files, give two of them, and fresh sales as --sales."
+        )
+    champion, challenger = map(load, options.revisions)
+    sales = read_homes(champion, options.sales, spelling_of(options))
+    found = Challenge.of(champion, challenger, sales)
+    log.info(json.dumps(found.as_json(), indent=2) if options.json else "\n".join(found.lines()))
 
 
 def _compared(

@@ -3,11 +3,10 @@
 import re
 from argparse import Namespace
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 
-from homeworth.cli.options import report_settings, spelling_of
+from homeworth.cli.options import ROLL, open_roll, report_settings, spelling_of
 from homeworth.console import log, progress
 from homeworth.errors import HomeworthError
 from homeworth.files import write_text
@@ -15,12 +14,9 @@ from homeworth.pricing.files import read_homes
 from homeworth.pricing.model import Model
 from homeworth.reports.valuation_page import Subject, valuation_page
 from homeworth.sales.ids import IdKeys
-from homeworth.sales.schema import Typed
 from homeworth.tables.text import unused_name
 from homeworth.tables.writing import check_output
 
-# Where the stages keep them.
-ROLL, ACCOUNT = Path("data/roll.zip"), Path("data/account.zip")
 _PAGE = (".html", ".htm")
 
 
@@ -48,47 +44,28 @@ def _of_a_file(model: Model, options: Namespace) -> Iterator[Subject]:
             f"--row is {options.row}, but the rows of {table.title} are 1 to {len(table):,}."
         )
     # All rows are typed, since others may show how this one's dates and numbers are spelled.
-    typed, labels = model.read(table, options.as_of)
+    typed, labels = model.read(table, options.as_of, options.partial)
     ids = labels.astype("str")
     for row in _rows_of(options.id, ids, table.title) if options.id else [options.row - 1]:
-        unreadable = {name: cells[[row]] for name, cells in typed.unreadable.items()}
-        home, title = (
-            Typed(typed.homes.iloc[[row]], unreadable),
-            f"Row {row + 1:,} of {table.title}",
-        )
+        home, title = typed.take([row]), f"Row {row + 1:,} of {table.title}"
         yield Subject(title, home, options.as_of, options.level)
 
 
 def _of_the_roll(model: Model, options: Namespace) -> Iterator[Subject]:
-    from homeworth.checks.account import Account
-    from homeworth.reassessment.roll import Roll
-
     if not ROLL.exists():
         raise HomeworthError(
             "Give the FILE that holds the home. Without one, explain needs the roll that "
             "`dvc repro` makes in a project with parcels."
         )
-    if options.as_of or options.level:
+    if options.as_of or options.level or options.partial:
         raise HomeworthError("The roll has its own date and range. For others, give a FILE.")
-    roll, left_out = Roll.open(ROLL), Account.open(ACCOUNT).left_out
+    roll = (appeals := open_roll()).roll
     if roll.made_by != model.id:
         raise HomeworthError(f"The roll was not made by {options.model}. Run `dvc repro`.")
     if options.row is not None and not 1 <= options.row <= len(roll.ids):
         raise HomeworthError(f"--row is {options.row}, but the roll has {len(roll.ids):,} rows.")
     rows = _rows_of(options.id, roll.ids, "The roll") if options.id else [options.row - 1]
-    wanted = IdKeys.of(*(cells.iloc[rows] for _, cells in roll.ids.items()))
-    # The ids follow `file` and `line`, the parcel's first.
-    sold = wanted.find(IdKeys.of(*(left_out.iloc[:, 2 + at] for at in range(roll.ids.shape[1]))))
-    prior = roll.amounts("prior")
-    for row, last in zip(rows, wanted.find(wanted), strict=True):
-        figures = roll.figures.iloc[row].to_dict() | {"model": roll.model, "prior": prior[row]}
-        own = (
-            roll.buildings[roll.buildings["parcel"] == row] if roll.buildings is not None else None
-        )
-        figures["buildings"] = [] if own is None else own.to_dict("records")
-        home = Typed(roll.homes.iloc[[row]], {})
-        own = left_out[(sold == last) & (sold >= 0)]
-        yield Subject("A parcel of the roll", home, roll.as_of, on_roll=figures, left_out=own)
+    yield from map(appeals.subject, rows)
 
 
 def _rows_of(wanted: list[str], ids: pd.DataFrame, title: str) -> list[int]:

@@ -101,6 +101,13 @@ def _parser() -> argparse.ArgumentParser:
         help="write only the ids and the estimate, under the target's name",
     )
 
+    predict.add_argument(
+        "--max-fsd",
+        type=float,
+        metavar="SHARE",
+        help="give no estimate for a home that is less certain than this, such as 0.2",
+    )
+
     explain = command("explain", "write one home's valuation, with reasons and comparable sales")
     explain.add_argument(
         "file", type=_path, nargs="?", metavar="FILE", help="the homes (default: the roll)"
@@ -110,21 +117,33 @@ def _parser() -> argparse.ArgumentParser:
     _add_list(home, "--id", "ID", "the home's id; several make a folder of pages")
     _add_valuation(explain, "an .html file, or a folder for several ids")
 
-    compare = command("compare", "say whether one run is really better than another")
+    compare = command(
+        "compare", "say whether one run, or one model file, is really better than another"
+    )
     compare.add_argument(
         "revisions",
         nargs="*",
         metavar="REVISION",
-        help="commits or experiments: A (default: HEAD) and B (default: the workspace), or many",
+        help="commits or experiments: A (default: HEAD) and B (default: the workspace), or "
+        "many; or two model files",
     )
     compare.add_argument("--json", action="store_true", help="print the figures as JSON")
+    compare.add_argument("--sales", type=_path, metavar="FILE", help="to judge two model files on")
+    _add_spelling(compare)
+
+    serve = command("serve", "answer programs and people over HTTP; it needs homeworth[serve]")
+    _add_model(serve)
+    serve.add_argument("--host", default="127.0.0.1", help="any other needs HOMEWORTH_TOKEN")
+    serve.add_argument("--port", type=int, default=8000, help="default: %(default)s")
 
     _add_ratios(command("ratios", "study anyone's values against any sales, with no model"))
     return parser
 
 
 def _add_ratios(ratios: argparse.ArgumentParser) -> None:
-    ratios.add_argument("values", type=_path, metavar="VALUES", help="a file of ids and values")
+    ratios.add_argument(
+        "values", type=_path, metavar="VALUES", help="ids and values, or a log of estimates"
+    )
     ratios.add_argument("--value", required=True, metavar="COLUMN", help="the value, in VALUES")
     ratios.add_argument(
         "--sales", type=_path, required=True, metavar="FILE", help="it may be VALUES itself"
@@ -141,6 +160,9 @@ def _add_ratios(ratios: argparse.ArgumentParser) -> None:
     _add_list(ratios, "--id", "COLUMN", "the sales' parcel id (default: found from the cells)")
     ratios.add_argument("--since", metavar="DATE", help="use only the sales from this day on")
     ratios.add_argument("--until", metavar="DATE", help="use only the sales up to this day")
+    ratios.add_argument(
+        "--level", type=float, metavar="SHARE", help="of the ranges in a log (default: 0.9)"
+    )
     ratios.add_argument(
         "--legal-level",
         type=float,
@@ -167,14 +189,21 @@ def _add_list(command: Any, option: str, metavar: str, purpose: str, **options: 
     )
 
 
-def _add_valuation(command: argparse.ArgumentParser, output: str) -> None:
-    command.add_argument("-o", "--output", type=_path, required=True, metavar="OUT", help=output)
+def _add_model(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--model",
         type=_path,
         default=Path("models/model.homeworth"),
         metavar="PATH",
         help="default: %(default)s",
+    )
+
+
+def _add_valuation(command: argparse.ArgumentParser, output: str) -> None:
+    command.add_argument("-o", "--output", type=_path, required=True, metavar="OUT", help=output)
+    _add_model(command)
+    command.add_argument(
+        "--partial", action="store_true", help="take absent columns for blank ones"
     )
     command.add_argument(
         "--as-of",

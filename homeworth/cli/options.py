@@ -2,9 +2,24 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from homeworth.params.file import Params
 from homeworth.params.sections import Report, Spelling
+
+if TYPE_CHECKING:
+    from homeworth.reports.appeals import Appeals
+
+# Where the stages keep them.
+ROLL, ACCOUNT = Path("data/roll.zip"), Path("data/account.zip")
+
+
+def open_roll() -> "Appeals":
+    from homeworth.checks.account import Account
+    from homeworth.reassessment.roll import Roll
+    from homeworth.reports.appeals import Appeals
+
+    return Appeals(Roll.open(ROLL), Account.open(ACCOUNT).left_out)
 
 
 def spelling_of(options: Namespace) -> Spelling:

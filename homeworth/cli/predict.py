@@ -19,4 +19,6 @@ def run(options: Namespace) -> None:
         options.as_of,
         options.level,
         options.plain,
+        options.partial,
+        options.max_fsd,
     )

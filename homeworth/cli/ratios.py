@@ -2,14 +2,18 @@
 
 from argparse import Namespace
 
+import pandas as pd
+
 from homeworth.cli.options import report_settings, spelling_of
 from homeworth.console import log
+from homeworth.errors import HomeworthError
 from homeworth.evaluation.audit import Request, audit
 from homeworth.evaluation.fairness import in_words
 from homeworth.evaluation.ratio_study import study_by_group
 from homeworth.evaluation.standard import failed_standards
+from homeworth.evaluation.watching import STATISTICS, as_study_lines, slips
 from homeworth.files import write_text
-from homeworth.params.sections import Standard
+from homeworth.params.sections import Ranges, Standard
 from homeworth.tables.table import Table
 from homeworth.tables.text import match_name
 from homeworth.tables.writing import check_output, write_figures
@@ -36,18 +40,27 @@ def run(options: Namespace) -> None:
     )
     found = audit(values, sales, request)
     study = study_by_group(found.prices, found.values, found.groupings, standard)
+    if options.level is not None and found.watched is None:
+        raise HomeworthError("--level goes with a log of estimates, which has the column as_of.")
+    level = Ranges.parse({} if options.level is None else {"level": options.level}, "--level").level
+    alarms = [] if found.watched is None else slips(found.watched, level)
     if options.output.suffix.lower() == ".html":
         from homeworth.reports.ratios_page import ratios_page
 
-        write_text(options.output, ratios_page(found, study, settings))
+        write_text(options.output, ratios_page(found, study, settings, alarms))
     else:
-        write_figures(options.output, study)
+        more = [] if found.watched is None else [as_study_lines(found.watched)]
+        write_figures(options.output, pd.concat([study, *more]))
     overall = study[study["by"] == "all"].set_index("statistic")
     ratio, cod, prd, prb = overall["value"][["median_ratio", "cod", "prd", "prb"]]
     answer = in_words(found.prices, found.values, study, standard, settings.label)
     failures = failed_standards(study, standard, settings.label)
     beside = ['"Too high" and "too low" are beside the typical home.'] * (" too " in str(answer))
     log.info("\n".join([*found.lines, *answer, *beside, *failures]))
+    if found.watched is not None:
+        table = found.watched.set_index(["by", "group"])[["sales", *STATISTICS]]
+        shown = table.to_string(float_format="{:.1%}".format, na_rep="")
+        log.info("\n".join(["", shown, "", *(alarms or ["Nothing has slipped."])]))
     log.info(
         f"Median ratio {ratio:.3f}, COD {cod:.1f}, PRD {prd:.3f} and PRB {prb:.3f}, with "
         f"{overall['trimmed'].iloc[0]:,} extreme ratios trimmed. Wrote {options.output}."

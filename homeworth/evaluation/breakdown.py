@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from homeworth.checks.account import Account
-from homeworth.numerics.metrics import interval_score
+from homeworth.numerics.metrics import floored, interval_score
 from homeworth.numerics.ratio_statistics import MIN_GROUP_SALES
 from homeworth.params.sections import Report
+from homeworth.pricing.confidence import GRADES
 from homeworth.sales.assignment import map_blocks
 from homeworth.sales.folds import Sales
 from homeworth.sales.schema import Schema
@@ -145,3 +146,22 @@ def misses_table(
         }
         for by, name, rows in sets
     )
+
+
+def misses_by_confidence(sales: pd.DataFrame) -> pd.DataFrame:
+    """By the largest FSD that is accepted: the share of the homes valued, and how those did."""
+    limits = sorted({*GRADES.values(), *sales["fsd"].quantile([0.25, 0.5, 0.75]).round(2)})
+    misses = floored(sales["estimate"].to_numpy(), sales["price"].to_numpy()) / sales["price"]
+    lines = [
+        {
+            "max_fsd": limit,
+            "share": own.mean(),
+            "mdape": (misses[own] - 1).abs().median(),
+            "ppe10": ((misses[own] - 1).abs() <= 0.1).mean(),
+            "stated": np.sqrt((sales["fsd"][own] ** 2).mean()),
+            "found": np.log(misses[own]).std(),
+        }
+        for limit in limits
+        if (own := sales["fsd"] <= limit).sum() >= MIN_GROUP_SALES
+    ]
+    return pd.DataFrame(lines).drop_duplicates("share") if lines else pd.DataFrame()

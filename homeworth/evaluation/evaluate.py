@@ -39,7 +39,7 @@ class Evaluation(Stored):
     leaderboard: Frame
     coverage: Frame
     ratio_study: Frame
-    # For each sale: its price, the winner's estimate, low and high, and the baseline's guess;
+    # For each sale: its price, the winner's estimate, range and FSD, and the baseline's guess;
     # and what the screen suspects it to be, if it is no market sale.
     sales: Frame
     # For each sale: every model's estimate.
@@ -83,7 +83,7 @@ def evaluate(
         pd.Series(scored.prices, scored.homes.index),
         settings.label,
     )
-    sales = figures[["low", "high"]].assign(
+    sales = figures[["low", "high", "fsd"]].assign(
         estimate=estimates[best], price=scored.prices, baseline=guesses
     )
     columns = scored.homes.join(ingested.account.unused_columns)

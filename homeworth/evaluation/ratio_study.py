@@ -46,16 +46,29 @@ class Audit:
     prices: np.ndarray
     groupings: dict[str, pd.Categorical]
     lines: list[str]
+    # Of a log of issued estimates, the table that watches them.
+    watched: pd.DataFrame | None = None
 
 
 def ratio_study(
     values: Any, prices: Any, by: Any = None, standard: dict[str, Any] | None = None
 ) -> pd.DataFrame:
-    """The rows of `metrics/ratio_study.csv`, for a value and a price of each sale.
+    """Study how fair some values are, by the prices at which those homes sold.
 
-    `by` gives each sale's group: one column, or a DataFrame or dict of several. Pairs in which
-    either figure is missing or not above zero are left out, with a warning that counts them.
-    `standard` is as `report.standard`, such as `{"level": 0.35, "cod": [5, 20]}`.
+    Parameters
+    ----------
+    values, prices : array-like
+        A value and a price for each sale. Pairs in which either is missing or not above zero are
+        left out, with a warning that counts them.
+    by : array-like, DataFrame or dict, optional
+        Each sale's group, or several columns of groups.
+    standard : dict, optional
+        As `report.standard`, such as `{"level": 0.35, "cod": [5, 20]}`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each statistic of the whole and of each group, as in `metrics/ratio_study.csv`.
     """
     if isinstance(standard, dict) and isinstance(standard.get("cod"), tuple):
         standard = standard | {"cod": list(standard["cod"])}

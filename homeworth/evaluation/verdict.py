@@ -17,7 +17,7 @@ MAX_SHORTFALL = 0.03
 # In logs: a group is weak if its typical miss is about a fifth above the whole's.
 MIN_EXCESS = 0.18
 # The standard error of the log of a median miss, times the root of the number of sales.
-_MEDIAN_MISS_ERROR = 1.2
+MEDIAN_MISS_ERROR = 1.2
 
 
 def typical_miss(sales: pd.DataFrame, column: str) -> float:
@@ -56,7 +56,7 @@ def failures(
 def weakest(coverage: pd.DataFrame, label: Callable[[str], str]) -> str | None:
     """The groups whose typical miss is clearly above the whole's, each from another breakdown."""
     excess = np.log(coverage["mdape"].clip(lower=1e-9) / max(coverage["mdape"][0], 1e-9))
-    chance = SURE * _MEDIAN_MISS_ERROR / np.sqrt(coverage["sales"])
+    chance = SURE * MEDIAN_MISS_ERROR / np.sqrt(coverage["sales"])
     weak = coverage[(excess > np.maximum(MIN_EXCESS, chance)) & (coverage["group"] != SMALL_GROUPS)]
     weak = weak.sort_values("mdape", ascending=False).drop_duplicates("by").head(2)
     places = [f"{each.mdape:.1%} {place(each, label)}" for each in weak.itertuples()]

@@ -33,12 +33,14 @@ class Difference:
         fold: np.ndarray,
         group: np.ndarray,
         level: float = 0.95,
+        widening: float = SHARED_TRAINING,
     ) -> Self:
+        """Two finished models on fresh sales share no training rows, and need no `widening`."""
         first, second = (
             float(fold_errors(metric, prices, each, fold).mean()) for each in estimates
         )
         before, after = (influences(metric, prices, each, fold) for each in estimates)
-        width, gap = SHARED_TRAINING * margin(after - before, group, level), second - first
+        width, gap = widening * margin(after - before, group, level), second - first
         # No error can fall below zero.
         return cls(len(prices), first, second, gap, max(gap - width, -first), gap + width)
 

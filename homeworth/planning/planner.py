@@ -1,5 +1,6 @@
 """What `init` and `fit` decide about a user's table. Every decision is a line of params.yaml."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from homeworth.checks.eligibility import Eligible
@@ -88,9 +89,12 @@ def make_plan(sources: Sources, given: dict[str, Any], to_price: Table | None = 
     return plan
 
 
-def find_market_sales(sources: Sources, target: str, ids: list[str]) -> Eligible:
+def find_market_sales(
+    sources: Sources, target: str, ids: list[str], keep: Sequence[Any] = ()
+) -> Eligible:
     """The sales that a reassessment would learn from, by the rules that need no model."""
-    plan = Plan(sources, {"data": {"target": target} | ({"id": ids} if ids else {})}, None)
+    given = {name: list(values) for name, values in (("id", ids), ("keep", keep)) if values}
+    plan = Plan(sources, {"data": {"target": target} | given}, None)
     columns = profile_columns(plan.table, read_prices(plan.table, target) > 0)
     find_roles(plan, columns)
     _filter_invalid_sales(plan, columns, is_on=True)

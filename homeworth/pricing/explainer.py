@@ -118,6 +118,10 @@ class Explainer:
         inner_fold = self.features.inner_folds.transform(self.rows(home)).meta.inner_fold[0]
         for each in step.wordings if step else ():
             name = each.vocabulary.column
+            # Of a home that has sold, the model keeps only the effect.
+            if pd.api.types.is_float_dtype(home[name]):
+                effects[name] = float(home[name].iloc[0])
+                continue
             found = each.phrases_in(home[name].iloc[0], inner_fold)
             effects[name] = float(found.sum())
             strongest = found.head(MAX_PHRASES).items()

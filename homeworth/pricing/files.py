@@ -5,7 +5,9 @@ from pathlib import Path
 from homeworth.console import log
 from homeworth.errors import HomeworthError
 from homeworth.params.sections import Spelling
+from homeworth.pricing.confidence import declined
 from homeworth.pricing.model import FIGURES, Model
+from homeworth.pricing.notes import shift_text
 from homeworth.sales.ids import NO_MATCH
 from homeworth.tables.table import Table
 from homeworth.tables.writing import write_table
@@ -31,10 +33,15 @@ def price_file(
     as_of: str | None = None,
     level: float | None = None,
     plain: bool = False,
+    partial: bool = False,
+    max_fsd: float | None = None,
 ) -> None:
     table = read_homes(model, source, spelling)
-    typed, labels = model.read(table, as_of)
-    priced = model.labelled(model.value(typed, as_of, level), labels)
+    typed, labels = model.read(table, as_of, partial)
+    priced = model.labelled(declined(model.value(typed, as_of, level), max_fsd), labels)
+    n_declined = int(priced["estimate"].isna().sum())
+    for name, factor in typed.shifted.items():
+        log.warning(f"Check this: {shift_text(name, factor)}.")
     sold = (model.sales.index.sales_of(typed.homes) != NO_MATCH).sum()
     noted = int((priced["notes"] != "").sum())
     if plain:
@@ -45,6 +52,7 @@ def price_file(
     skipped = "".join(
         f" Skipped: {count:,} × {kind.replace('_', ' ')}." for kind, count in table.skipped.items()
     )
+    skipped += f" {n_declined:,} are declined." * bool(n_declined)
     uses_own = model.preparation.features.uses_own_sales
     own = (
         ", and their earlier sales count" if uses_own else ", and were not handed their own prices"

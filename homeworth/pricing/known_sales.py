@@ -84,9 +84,9 @@ class KnownSales(Stored):
         days = self.days[self.is_market & np.isfinite(self.days)]
         return (days.min(), days.max()) if len(days) else None
 
-    def years_past(self, days: np.ndarray) -> np.ndarray:
-        """How far each day lies past the latest sale; zero where it does not, or is unknown."""
-        return np.fmax(days - (self.period[1] if self.period else np.nan), 0) / DAYS_PER_YEAR
+    def years_outside(self, days: np.ndarray) -> np.ndarray:
+        """How far each day lies past the latest sale, or (below zero) before the first."""
+        return np.nan_to_num(days - days.clip(*self.period or (np.nan, np.nan))) / DAYS_PER_YEAR
 
     @cached_property
     def categories(self) -> dict[str, Categories]:
@@ -99,6 +99,20 @@ class KnownSales(Stored):
             column.name for column in self.columns.features if column.kind in ("number", "yes_no")
         ]
         return {name: (self.homes[name].min(), self.homes[name].max()) for name in numbers}
+
+    @cached_property
+    def quantiles(self) -> dict[str, list[float]]:
+        """Of each column's numbers above zero: the 2nd percentile, the median and the 98th."""
+        sample = self.homes[list(self.extremes)].iloc[spread_sample(len(self.homes), 20_000)]
+        return sample.where(sample > 0).quantile([0.02, 0.5, 0.98]).to_dict("list")
+
+    @cached_property
+    def last_sales(self) -> np.ndarray:
+        """For each sale, the position of the latest sale of its home."""
+        order = np.argsort(np.nan_to_num(self.days, nan=-np.inf), kind="stable")
+        last = pd.Series(order, order).groupby(self.home_numbers[order]).transform("last")
+        own = np.arange(len(order))
+        return np.where(self.home_numbers == NO_HOME, own, last.sort_index().to_numpy())
 
     @cached_property
     def usual_values(self) -> dict[str, Any]:

@@ -18,7 +18,9 @@ MIN_KNOWN_IDS = 3
 MIN_ROWS_TO_REFUSE = 10
 
 
-def match_columns(table: Table, sales: KnownSales, needs_date: bool) -> dict[str, str]:
+def match_columns(
+    table: Table, sales: KnownSales, needs_date: bool, is_partial: bool = False
+) -> dict[str, str]:
     """The model's name for each column of the table that it reads."""
     schema, own_names = sales.columns, set(table.names)
     found = {name: name for name in schema.sources if name in own_names}
@@ -30,9 +32,11 @@ def match_columns(table: Table, sales: KnownSales, needs_date: bool) -> dict[str
     ]
     needed = [name for column in (*schema.coordinates, *schema.features) for name in column.sources]
     matched = set(found.values())
-    if missing := [name for name in dict.fromkeys(needed + schema.text) if name not in matched]:
+    missing = [name for name in dict.fromkeys(needed + schema.text) if name not in matched]
+    if missing and not (is_partial and matched):
         hint = did_you_mean(missing[0], new)
         hint = f" {hint} If so, rename it." if hint.endswith("?") else ""
+        hint += " With --partial, an absent column counts as blank." * (not is_partial)
         raise HomeworthError(
             f"{table.title} has no column {listed(missing)}, which the model uses.{hint}"
         )

@@ -4,6 +4,7 @@ import hashlib
 import json
 import zipfile
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from os import PathLike
@@ -20,31 +21,37 @@ from homeworth.errors import HomeworthError
 from homeworth.frames import Frame
 from homeworth.models.blend import Blend
 from homeworth.models.member import Member
-from homeworth.numerics.blocks import blocks
+from homeworth.numerics.blocks import blocks, spread_sample
 from homeworth.params import sections
 from homeworth.preparation.preparation import Preparation
+from homeworth.pricing.blanks import SALES, Blanks
 from homeworth.pricing.comparables import Comparables, find_comparables
+from homeworth.pricing.confidence import declined, grades_of
 from homeworth.pricing.effects import effect
 from homeworth.pricing.equity import Equity
 from homeworth.pricing.explainer import Explainer
 from homeworth.pricing.grades import grade_ranks
 from homeworth.pricing.known_sales import KnownSales
+from homeworth.pricing.market_table import market_table
 from homeworth.pricing.matching import match_columns, refuse_misread_columns
 from homeworth.pricing.migration.format_1 import from_format_1
 from homeworth.pricing.migration.format_2 import from_format_2
 from homeworth.pricing.notes import notes_on
 from homeworth.pricing.ranges import Estimated, Ranges, check_level
 from homeworth.pricing.reasons import reasons
+from homeworth.pricing.records import shifted_columns, with_last_records
 from homeworth.pricing.vicinity import Vicinity
 from homeworth.sales.rows import Rows
 from homeworth.sales.schema import Typed
 from homeworth.tables.arrow import as_pandas, is_frame
-from homeworth.tables.dates import day_text, read_day
+from homeworth.tables.dates import as_datetimes, day_text, read_day
 from homeworth.tables.figures import figure_text
 from homeworth.tables.table import Table
 from homeworth.tables.text import find_column, unused_name
 
-FIGURES = ("estimate", "low", "high", "notes")
+FIGURES = ("estimate", "low", "high", "notes", "fsd", "confidence", "as_of", "model")
+# A day of valuation so long before the latest sale is told that later sales had a say.
+_BACK_DATED_DAYS = 31
 # Rows are priced in blocks of about this many prepared cells, so that memory stays small.
 _CELLS_AT_ONCE = 2_000_000
 Homes: TypeAlias = pd.DataFrame | Table
@@ -122,6 +129,7 @@ class Model(Stored):
         schema, period = self.sales.columns, self.sales.period
         return {
             "homeworth": self.about.homeworth,
+            "id": self.id,
             "best": self.about.best,
             "weights": dict(self.blend.weights),
             "metric": self.about.metric,
@@ -155,46 +163,143 @@ class Model(Stored):
         return deepcopy(self.about.leaderboard)
 
     def predict(
-        self, frame: Homes, as_of: object = None, level: float | None = None
+        self,
+        frame: Homes,
+        as_of: object = None,
+        level: float | None = None,
+        *,
+        partial: bool = False,
+        max_fsd: float | None = None,
     ) -> pd.DataFrame:
-        """The ids, `estimate`, `low`, `high` and `notes` of each row, under the frame's index."""
-        typed, labels = self.read(_as_table(frame), as_of)
-        figures = self.labelled(self.value(typed, as_of, level), labels)
+        """Price homes.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            A row for each home, in pandas, polars or Arrow, with the columns that the model uses.
+        as_of : str or date, optional
+            The day on which to value every home. By default it is each row's own date, or else
+            that of the latest sale.
+        level : float, optional
+            The share of prices that the ranges should hold. By default it is `ranges.level`.
+        partial : bool, default=False
+            Whether an absent column counts as blank, and not as an error.
+        max_fsd : float, optional
+            A home whose forecast standard deviation is larger gets no estimate.
+
+        Returns
+        -------
+        DataFrame
+            The ids, `estimate`, `low`, `high`, `notes`, `fsd`, `confidence`, `as_of` and `model`,
+            under the frame's index.
+        """
+        typed, labels = self.read(_as_table(frame), as_of, partial)
+        figures = self.labelled(declined(self.value(typed, as_of, level), max_fsd), labels)
         return figures.set_axis(frame.index) if isinstance(frame, pd.DataFrame) else figures
 
     def reasons(self, home: Homes | Typed, as_of: object = None) -> pd.DataFrame:
-        """A typical home's value, then what each column adds: they sum to one home's estimate."""
+        """Say why one home's estimate is what it is.
+
+        Parameters
+        ----------
+        home : DataFrame
+            One row, as in `frame.iloc[[0]]`.
+        as_of : str or date, optional
+            The day of valuation, as for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            `reason`, `value` and `amount`: a typical home's estimate, and then what each column
+            adds. The amounts sum to the estimate.
+        """
         homes, rows = self._one_home(home, as_of)
         return reasons(self.explainer, homes, rows.meta.day[0])
 
     def comparables(
         self, home: Homes | Typed, as_of: object = None, count: int = 5
     ) -> pd.DataFrame:
-        """For one home: the sales that need the least adjusting to it and to its date."""
+        """Find the sales that need the least adjusting to stand for one home.
+
+        Parameters
+        ----------
+        home : DataFrame
+            One row, as in `frame.iloc[[0]]`.
+        as_of : str or date, optional
+            The day of valuation, as for `predict`.
+        count : int, default=5
+            How many sales to give.
+
+        Returns
+        -------
+        DataFrame
+            A row for each sale, the best first, with its price, its adjustments and its columns.
+        """
         return self.adjusted_sales(home, as_of, count).table()
+
+    def market_index(self) -> pd.DataFrame:
+        """Give the level of prices in each month, where the month of the latest sale is 100.
+
+        Returns
+        -------
+        DataFrame
+            `area`, `month`, `level`, the `low` and `high` end of its 95% interval, and the month's
+            `sales`. The whole market has an empty `area`. It has no rows if the sales had no dates.
+        """
+        return market_table(self.sales, self.preparation)
 
     def adjusted_sales(self, home: Homes | Typed, as_of: object, count: int) -> Comparables:
         homes, rows = self._one_home(home, as_of)
         return find_comparables(homes, rows, self.vicinity, self.explainer, count)
 
     def importance(self) -> pd.DataFrame:
-        """How far an estimate moves, as a share, when one column is taken from another sale."""
+        """Say how much each column matters.
+
+        Returns
+        -------
+        DataFrame
+            `column` and `importance`: how far an estimate moves, as a share, when that column is
+            taken from another sale.
+        """
         return self.explainer.importance.copy()
 
     def effect(self, column: str) -> pd.DataFrame:
-        """A typical estimate at each of a column's usual values."""
+        """Show how estimates move with one column.
+
+        Parameters
+        ----------
+        column : str
+            One that the model uses.
+
+        Returns
+        -------
+        DataFrame
+            Each of the column's usual values as `value`, and a typical `estimate` at it.
+        """
         features = [each.name for each in self.sales.columns.features]
         return effect(self.explainer, find_column(column, features, "column"))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model file. It replaces an earlier one, but no other kind of file."""
+        """Write the model file, which holds the sales that it learned from.
+
+        Parameters
+        ----------
+        path : str or path
+            An earlier model file there is replaced, but no other kind of file.
+        """
         path = Path(path).expanduser()
         if path.is_dir() or (path.exists() and path.stat().st_size and not is_archive(path)):
             raise HomeworthError(f"{path} exists, and is not a model file. Choose another name.")
         super().save(path)
 
     def phrases(self) -> pd.DataFrame:
-        """Every phrase that it learned from descriptions, with its effect, the strongest first."""
+        """List every phrase that was learned from descriptions, the strongest first.
+
+        Returns
+        -------
+        DataFrame
+            `column`, `phrase`, the `share` of descriptions with it, and its `effect` in logs.
+        """
         step = self.preparation.features.descriptions
         return (
             step.phrases()
@@ -208,15 +313,24 @@ class Model(Stored):
             "homeworth.fit returned, or open the report.html that `dvc repro` wrote."
         )
 
-    def read(self, table: Table, as_of: object = None) -> tuple[Typed, pd.DataFrame]:
+    def read(
+        self, table: Table, as_of: object = None, is_partial: bool = False, fills: bool = True
+    ) -> tuple[Typed, pd.DataFrame]:
         """A table's homes, typed; and its ids, under its own names and as they were written."""
-        schema, names = self.sales.columns, match_columns(table, self.sales, as_of is None)
+        schema = self.sales.columns
+        names = match_columns(table, self.sales, as_of is None, is_partial)
         renamed = table.renamed(names)
+        if is_partial:
+            columns = (*schema.coordinates, *schema.features)
+            renamed = renamed.with_blanks(
+                [*(n for each in columns for n in each.sources), *schema.text]
+            )
         typed = schema.read(renamed)
         refuse_misread_columns(renamed, typed)
+        typed = replace(typed, shifted=shifted_columns(typed.homes, self.sales))
         own = {name: own for own, name in names.items()}
         labels = {own[name]: table.cells(own[name]) for name in schema.labels if name in own}
-        return typed, pd.DataFrame(labels)
+        return with_last_records(typed, self.sales) if fills else typed, pd.DataFrame(labels)
 
     @staticmethod
     def labelled(figures: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
@@ -225,12 +339,20 @@ class Model(Stored):
         return figures
 
     def value(self, typed: Typed, as_of: object = None, level: float | None = None) -> pd.DataFrame:
-        """The figures for homes that are already typed."""
-        return self.value_rows(self.rows_of(typed.homes, as_of), typed.unreadable, level)
+        """The FIGURES of homes that are already typed."""
+        rows, period = self.rows_of(typed.homes, as_of), self.sales.period
+        figures, days = self.value_rows(rows, typed, level), rows.meta.day
+        days = np.nan_to_num(days, nan=period[1]) if period else days
+        if period and as_of is not None and len(rows) and days[0] < period[1] - _BACK_DATED_DAYS:
+            note = f"back-dated: the model has seen the sales up to {day_text(period[1])}"
+            figures["notes"] = (figures["notes"] + f"; {note}").str.removeprefix("; ")
+        # Nothing is sure of a column that may be in another unit.
+        fsd = figures["fsd"].to_numpy().round(4) * (np.nan if typed.shifted else 1)
+        dates = np.datetime_as_string(as_datetimes(days), "D") if period else [""] * len(rows)
+        added = {"fsd": fsd, "confidence": grades_of(fsd), "as_of": dates, "model": self.id}
+        return figures.assign(**added)
 
-    def value_rows(
-        self, rows: Rows, unreadable: dict[str, np.ndarray], level: float | None = None
-    ) -> pd.DataFrame:
+    def value_rows(self, rows: Rows, typed: Typed, level: float | None = None) -> pd.DataFrame:
         if level is None:
             level = self.ranges.level
         else:
@@ -238,16 +360,33 @@ class Model(Stored):
             check_level(level, len(self.ranges.scores))
         pieces, priced = blocks(len(rows), self._block_rows), []
         for piece in progress(pieces, len(pieces), "pricing blocks of rows"):
-            block = rows.take(piece) if len(pieces) > 1 else rows
+            block, own = (rows.take(piece), typed.take(piece)) if pieces[1:] else (rows, typed)
             estimates, estimated = self._estimate(block)
-            low, high = self.ranges.around(estimated, level, self.sales.years_past(block.meta.day))
-            unread = {name: cells[piece] for name, cells in unreadable.items()}
-            notes = pd.array(
-                notes_on(block, estimated.evidence, unread, estimates, self.vicinity), dtype="str"
-            )
-            figures = (estimates, np.minimum(low, estimates), high, notes)
-            priced.append(pd.DataFrame(dict(zip(FIGURES, figures, strict=True))))
+            ends = self.ranges.around(estimated, level, self.sales.years_outside(block.meta.day))
+            notes = notes_on(block, estimated.evidence, own, estimates, self.vicinity)
+            low, texts = np.minimum(ends["low"], estimates), pd.array(notes, dtype="str")
+            figures = (estimates, low, ends["high"], texts, ends["fsd"])
+            priced.append(pd.DataFrame(dict(zip(FIGURES, figures, strict=False))))
         return pd.concat(priced, ignore_index=True) if len(priced) > 1 else priced[0]
+
+    def calibrated_for_blanks(self, positions: np.ndarray, errors: np.ndarray) -> "Model":
+        """`errors` are those of the out-of-fold estimates of the sales at `positions`."""
+        level, sample = self.ranges.level, spread_sample(len(positions), SALES)
+
+        def reaches(rows: Rows) -> np.ndarray:
+            found = []
+            for piece in blocks(len(rows), self._block_rows):
+                estimated = self._estimate(rows.take(piece))[1]
+                logs = estimated.log_estimates
+                ends = self.ranges.around(estimated, level, np.zeros(len(logs)))
+                found.append([logs, logs - np.log(ends["low"]), np.log(ends["high"]) - logs])
+            return np.hstack(found)
+
+        rows = self.sales.rows_of(self.sales.homes.iloc[positions[sample]])
+        blanks = Blanks.fit(
+            self.explainer, self.vicinity.space, rows, errors[sample], reaches, level
+        )
+        return self.model_copy(update={"ranges": self.ranges.model_copy(update={"blanks": blanks})})
 
     def estimates(self, rows: Rows) -> np.ndarray:
         pieces = blocks(len(rows), self._block_rows)
@@ -324,7 +463,17 @@ class Model(Stored):
 
 
 def load(path: str | PathLike[str]) -> Model:
-    """Open a model file. Nothing in the file is run."""
+    """Open a model file of this or any earlier version. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+        A project's is `models/model.homeworth`.
+
+    Returns
+    -------
+    Model
+    """
     return Model.open(Path(path).expanduser())
 
 

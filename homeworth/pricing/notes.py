@@ -10,6 +10,7 @@ from homeworth.pricing.known_sales import KnownSales
 from homeworth.pricing.vicinity import Vicinity
 from homeworth.sales.categories import UNKNOWN
 from homeworth.sales.rows import Evidence, Rows
+from homeworth.sales.schema import Typed
 from homeworth.tables.dates import DAYS_PER_YEAR
 
 # Within half a year of the sales, the market index is about as good as among them.
@@ -21,13 +22,14 @@ ORDINARILY_MISSING = 0.4
 def notes_on(
     rows: Rows,
     evidence: Evidence,
-    unreadable: dict[str, np.ndarray],
+    typed: Typed,
     estimates: np.ndarray,
     vicinity: Vicinity,
 ) -> list[str]:
     notes: dict[int, list[str]] = defaultdict(list)
-    sales = vicinity.sales
+    sales, unreadable = vicinity.sales, typed.unreadable
     for row, note in (
+        *_on_the_record(typed),
         *_on_cells(rows, unreadable, sales),
         *_on_place(rows, vicinity),
         *_on_date(rows, unreadable, sales),
@@ -38,6 +40,18 @@ def notes_on(
     for row in np.flatnonzero(estimates <= 0).tolist():
         notes[row].append("the estimate is not above zero: the model does not suit this home")
     return ["; ".join(notes.get(row, ())) for row in range(len(rows))]
+
+
+def shift_text(name: str, factor: float) -> str:
+    return f"throughout this file, {name} is {factor:.2g} times that of the sales: check its unit"
+
+
+def _on_the_record(typed: Typed) -> Iterator[tuple[int, str]]:
+    for name, factor in typed.shifted.items():
+        yield from ((row, shift_text(name, factor)) for row in range(len(typed.homes)))
+    names, filled = np.array(list(typed.filled)), np.array(list(typed.filled.values())).T
+    for row in np.flatnonzero(filled.any(axis=-1)).tolist():
+        yield row, f"taken from its last record: {', '.join(names[filled[row]])}"
 
 
 def _on_cells(

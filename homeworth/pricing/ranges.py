@@ -1,8 +1,9 @@
 """Prediction intervals by normalised conformal prediction, with a learned scale for each side."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from homeworth.models.boosting import BoostedTrees
 from homeworth.numerics.blocks import spread_sample
 from homeworth.preparation.features.backtests import USUAL_ERROR
 from homeworth.preparation.features.market import MarketIndex
+from homeworth.pricing.blanks import Blanks
 from homeworth.sales.categories import Categories
 from homeworth.sales.rows import CATEGORICAL, Evidence, Rows
 
@@ -99,7 +101,7 @@ class ScaleFeatures(Stored):
 
 
 class Ranges(Stored):
-    """In logs, a side of a range is √((q · stretch · scale)² + (z · drift)²).
+    """In logs, a side of a range is √((q · stretch · scale)² + z² · (drift² + blanks²)).
 
     q is the conformal quantile of `scores`, and z the normal quantile, at the level asked for.
     """
@@ -122,6 +124,9 @@ class Ranges(Stored):
     trend_drift: float = 0.0
     # The share of that uncertainty which a published index, of a wider market, takes away.
     published_share: float = 0.7
+    # Files of formats 1 and 2 have neither of these, and keep their ranges.
+    widens_before: bool = False
+    blanks: Blanks = Blanks()
 
     @model_validator(mode="after")
     def _is_usable(self, info: ValidationInfo) -> Self:
@@ -132,32 +137,58 @@ class Ranges(Stored):
         return self
 
     def around(
-        self, estimated: Estimated, level: float, years_ahead: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+        self, estimated: Estimated, level: float, years: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """`low`, `high` and `fsd`. `years` is how far each day lies past the sales, or before."""
+        return self.figures(estimated.log_estimates, *self.parts(estimated, years), level)
+
+    def parts(self, estimated: Estimated, years: np.ndarray) -> tuple[Any, Any, Any]:
+        """The scales of the two sides (2, n); a further deviation; and a further reach."""
         x, evidence = self.features.transform(estimated), estimated.evidence
         beyond = np.fmax(evidence.distance / self.max_distance, 1)
         beyond = beyond * np.fmax(evidence.novelty / self.max_novelty, 1)
-        reach = conformal_quantile(self.scores, level) * (1 + self.stretch_rate * np.log(beyond))
+        logs = [
+            np.mean([each.predict(x) for each in side], axis=0) for side in (self.below, self.above)
+        ]
+        scales = np.exp(logs) * (1 + self.stretch_rate * np.log(beyond))
+        blanks = self.blanks.reach(estimated.homes) / _normal_reach(self.level)
         # The estimate ignores what a description claims beyond the bounds, and it may be true.
-        drift = np.hypot(
-            self.drift(evidence, level, years_ahead), np.nan_to_num(evidence.overstated)
-        )
-        below, above = (
-            np.hypot(reach * np.exp(np.mean([scale.predict(x) for scale in side], axis=0)), drift)
-            for side in (self.below, self.above)
-        )
-        return _ends(estimated.log_estimates, below, above)
+        overstated = np.nan_to_num(evidence.overstated)
+        return scales, np.hypot(self.drift(evidence, years), blanks), overstated
 
-    def drift(self, evidence: Evidence, level: float, years_ahead: np.ndarray) -> np.ndarray:
-        years = years_ahead - self.published_share * np.nan_to_num(evidence.published_years)
-        variance = self.yearly_drift**2 * years + (self.trend_drift * years) ** 2
-        return NormalDist().inv_cdf(0.5 + level / 2) * np.sqrt(np.maximum(variance, 0))
+    def figures(
+        self, logs: np.ndarray, scales: np.ndarray, deviation: Any, reach: Any, level: float
+    ) -> dict[str, np.ndarray]:
+        further = np.hypot(_normal_reach(level) * deviation, reach)
+        below, above = np.hypot(conformal_quantile(self.scores, level) * scales, further)
+        variance = self._mean_square * (scales**2).mean(axis=0) + deviation**2 + reach**2 / 4
+        return {
+            "low": np.exp(logs - np.minimum(below, _WIDEST)),
+            "high": np.exp(logs + np.minimum(above, _WIDEST)),
+            "fsd": np.sqrt(variance),
+        }
+
+    @cached_property
+    def _mean_square(self) -> float:
+        """Of the scores. A few wild prices would otherwise set every home's deviation."""
+        return float((np.minimum(self.scores, np.quantile(self.scores, 0.995)) ** 2).mean())
+
+    def drift(self, evidence: Evidence, years: np.ndarray) -> np.ndarray:
+        years = np.abs(years) if self.widens_before else np.maximum(years, 0)
+        years = years - self.published_share * np.nan_to_num(evidence.published_years)
+        return np.sqrt(
+            np.maximum(self.yearly_drift**2 * years + (self.trend_drift * years) ** 2, 0)
+        )
+
+
+def _normal_reach(level: float) -> float:
+    return NormalDist().inv_cdf(0.5 + level / 2)
 
 
 def fit_ranges(
     estimated: Estimated, market: MarketIndex | None, level: float, seed: int
-) -> tuple[Ranges, np.ndarray, np.ndarray]:
-    """Calibrate on out-of-fold estimates. Returns the ranges, and those rows' lows and highs."""
+) -> tuple[Ranges, pd.DataFrame]:
+    """Calibrate on out-of-fold estimates. Also returns those rows' figures and `error`."""
     meta, years_ahead = estimated.homes.meta, np.nan_to_num(estimated.evidence.years_ahead)
     errors = np.log(meta.price) - estimated.log_estimates
     check_level(level, len(errors))
@@ -188,10 +219,11 @@ def fit_ranges(
         max_novelty=_nearly_largest(estimated.evidence.novelty),
         yearly_drift=yearly_error / np.sqrt(2),
         trend_drift=yearly_error / np.sqrt(2),
+        widens_before=True,
     )
-    drift = ranges.drift(estimated.evidence, level, years_ahead) if market else 0
-    reach = np.hypot(conformal_quantile(scores, level) * scales, drift)
-    return ranges, *_ends(estimated.log_estimates, *reach)
+    drift = ranges.drift(estimated.evidence, years_ahead) if market else 0
+    figures = ranges.figures(estimated.log_estimates, scales, drift, 0, level)
+    return ranges, pd.DataFrame(figures, meta.row).assign(error=errors)
 
 
 def _without_the_markets_share(
@@ -218,10 +250,6 @@ def check_level(level: float, n_scores: int) -> None:
 def conformal_quantile(scores: np.ndarray, level: float) -> float:
     """The ⌈(n + 1) · level⌉-th of n sorted scores."""
     return float(scores[min(int(np.ceil((len(scores) + 1) * level)), len(scores)) - 1])
-
-
-def _ends(logs: np.ndarray, below: np.ndarray, above: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.exp(logs - np.minimum(below, _WIDEST)), np.exp(logs + np.minimum(above, _WIDEST))
 
 
 def _fit_scale(x: np.ndarray, errors: np.ndarray, seed: int) -> BoostedTrees:

@@ -49,7 +49,8 @@ class County:
 
     @cached_property
     def typed(self) -> Typed:
-        return self.model.read(self.parcels.table, self.as_of)[0]
+        """A sale must not fill in its own parcel, or sold homes would be valued unlike others."""
+        return self.model.read(self.parcels.table, self.as_of, fills=False)[0]
 
     @cached_property
     def rows(self) -> Rows:

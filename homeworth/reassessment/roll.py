@@ -55,7 +55,7 @@ class Roll(Stored):
     def of(cls, county: County, overrides: pd.DataFrame) -> Self:
         model, parcels, step = county.model, county.parcels, county.settings.round
         kept = [parcels.table.find(name, "roll.keep") for name in county.settings.keep]
-        priced = model.value_rows(county.rows, county.typed.unreadable)
+        priced = model.value_rows(county.rows, county.typed)
         is_vacant, is_overridden = are_vacant(county), priced.index.isin(overrides.index)
         objections = Objections.of(county, priced, is_vacant)
         is_home = ~objections.is_refused & ~is_vacant

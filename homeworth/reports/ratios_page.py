@@ -13,7 +13,7 @@ from homeworth.reports.pages import render, study_lines
 
 
 @style()
-def ratios_page(audit: Audit, study: pd.DataFrame, settings: Report) -> str:
+def ratios_page(audit: Audit, study: pd.DataFrame, settings: Report, slips: list[str]) -> str:
     standard, label = settings.standard, settings.label
     values = {label(audit.value): audit.values}
     (picture,) = ratio_against_value(audit.prices, values, standard.level)
@@ -30,4 +30,6 @@ def ratios_page(audit: Audit, study: pd.DataFrame, settings: Report) -> str:
         failures=failures,
         picture=as_data_uri(picture),
         spike=spike,
+        watched=None if audit.watched is None else audit.watched.groupby("by", sort=False),
+        slips=slips,
     )

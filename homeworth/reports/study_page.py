@@ -7,6 +7,7 @@ import pandas as pd
 
 from homeworth.checks.account import Account
 from homeworth.checks.brake import RULES
+from homeworth.evaluation.breakdown import misses_by_confidence
 from homeworth.evaluation.evaluate import Evaluation
 from homeworth.evaluation.outcome import outcome_text
 from homeworth.evaluation.verdict import weakest
@@ -92,6 +93,7 @@ def study_page(
         market=as_data_uri(models.market_index(market, outcome)) if market else None,
         outcome=outcome_text(market, outcome) if market and outcome is not None else None,
         weakest=weakest(evaluation.coverage, settings.label),
+        by_confidence=misses_by_confidence(sales).to_dict("records"),
         n_worst=len(worst),
         in_common=in_common(sales, homes[traits], settings.label),
         forecast=market,

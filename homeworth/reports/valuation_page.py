@@ -1,5 +1,6 @@
 """One home's valuation on one page: its reasons, its history, and an appraiser's grid."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +37,18 @@ class Subject:
     left_out: pd.DataFrame | None = None
 
 
-def valuation_page(model: Model, subject: Subject, settings: Report) -> str:
+@dataclass(frozen=True)
+class Links:
+    """What a served page links to: itself, with another floor area, and each comparable sale."""
+
+    own: str | None
+    size: str | None
+    of_sale: Callable[[int], str | None]
+
+
+def valuation_page(
+    model: Model, subject: Subject, settings: Report, links: Links | None = None
+) -> str:
     home, as_of = subject.home, subject.as_of if model.sales.period else None
     schema, rows = model.sales.columns, model.rows_of(home.homes, as_of)
     cells = schema.as_shown(home.homes).iloc[0]
@@ -68,9 +80,11 @@ def valuation_page(model: Model, subject: Subject, settings: Report) -> str:
         comparables = model.adjusted_sales(home, as_of, N_COMPARABLES)
         page |= _reasons(model.reasons(home, as_of), figures["value"], _steps(figures))
         page |= _grid(comparables, figures["value"], day, cells)
+        for sale, position in zip(page["comparables"], comparables.positions, strict=True):
+            sale["link"] = links and links.of_sale(position)
         page["map"] = _map(model, home, comparables)
     fit = min(SHEET_LINES / _printed_lines(page, settings), 1) if page["is_modelled"] else 1
-    return render("valuation.html", settings, fit=fit, **page)
+    return render("valuation.html", settings, fit=fit, links=links, **page)
 
 
 def _names(schema: Schema, cells: pd.Series) -> list[str]:

@@ -90,6 +90,11 @@ class HomeIndex:
             found[open_rows] = self._at_its_place(homes.iloc[open_rows])
         return found
 
+    def at_address(self, homes: pd.DataFrame) -> np.ndarray:
+        """A sale of the only home at each row's address, or NO_MATCH."""
+        found, is_only = self._find(homes, tuple(self.schema.address))
+        return np.where(is_only, found, NO_MATCH)
+
     def _at_its_place(self, homes: pd.DataFrame) -> np.ndarray:
         """The only home at a row's place, if half its features agree: it may have been altered."""
         found, is_only = self._find(homes, tuple(self.schema.identity.place))

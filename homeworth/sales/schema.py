@@ -1,6 +1,6 @@
 """What each column is, as decided on the training rows. Files to price are read by it too."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -67,6 +67,16 @@ class Typed:
 
     homes: pd.DataFrame
     unreadable: dict[str, np.ndarray]
+    # By column: the cells that come from a home's last record; and how far the whole has shifted.
+    filled: dict[str, np.ndarray] = field(default_factory=dict)
+    shifted: dict[str, float] = field(default_factory=dict)
+
+    def take(self, rows: Any) -> "Typed":
+        unreadable, filled = (
+            {name: cells[rows] for name, cells in each.items()}
+            for each in (self.unreadable, self.filled)
+        )
+        return Typed(self.homes.iloc[rows], unreadable, filled, self.shifted)
 
 
 class Identity(Stored):

@@ -105,10 +105,7 @@ class Table:
         """Both as one sheet, with blanks in the columns that only one of them has."""
         other = other.renamed({name: match_name(name, self.names) or name for name in other.names})
         names = list(dict.fromkeys([*self.names, *other.names]))
-        sheets = [
-            replace(each, cells=each.cells.reindex(columns=names, fill_value=""))
-            for each in (*self.sheets, *other.sheets)
-        ]
+        sheets = Table(self.name, [*self.sheets, *other.sheets]).with_blanks(names).sheets
         both, rows = Table(self.name, sheets), np.arange(len(self) + len(other))
         sheet = replace(
             sheets[0],
@@ -118,6 +115,15 @@ class Table:
             origins={name: Origin(both, name, rows) for name in names},
         )
         return Table(sheet.name, [sheet])
+
+    def with_blanks(self, names: list[str]) -> "Table":
+        """With a column of blanks for each of these that it lacks."""
+        names = list(dict.fromkeys([*self.names, *names]))
+        sheets = [
+            replace(each, cells=each.cells.reindex(columns=names, fill_value=""))
+            for each in self.sheets
+        ]
+        return replace(self, sheets=sheets)
 
     def cells(self, column: str) -> pd.Series:
         pieces = [sheet.cells[column] for sheet in self.sheets]

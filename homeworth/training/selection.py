@@ -91,9 +91,9 @@ def select(
         offset=meta.offset,
         disagreement=disagreement,
     )
-    ranges, low, high = fit_ranges(estimated, preparation.features.market, level, params.seed)
+    ranges, ends = fit_ranges(estimated, preparation.features.market, level, params.seed)
     figures = all_metrics(meta.price, winners, meta.fold)
-    ends = pd.DataFrame({"low": low, "high": high}, index=meta.row)
+    errors = ends.pop("error")
     about = About(
         measured=Measured.of(meta.price, ends.assign(estimate=winners), on_test=False),
         homeworth=__version__,
@@ -113,6 +113,7 @@ def select(
         ranges=ranges,
         about=about,
     )
+    model = model.calibrated_for_blanks(sales.homes.index.get_indexer(meta.row), errors.to_numpy())
     return model, Selection(
         metric=metric,
         best=best,

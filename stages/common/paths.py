@@ -26,6 +26,7 @@ RESULT = "result.zip"
 SELECTION = Path("data/selection.zip")
 TESTED_MODEL = Path("models/tested.homeworth")
 MODEL = Path("models/model.homeworth")
+MARKET_INDEX = Path("data/market_index.csv")
 EVALUATION = Path("data/evaluation.zip")
 REVIEW = Path("data/review.csv")
 ROLL = Path("data/roll.zip")

@@ -141,28 +141,39 @@ def _random_walks(
     """
     limit = huber_delta(residuals, "huber")
     residuals = np.clip(residuals - np.median(residuals), -limit, limit)
-    noise, n_periods = residuals.var() + 1e-9, shape[2]
+    noise = residuals.var() + 1e-9
     counts, sums = (
         np.bincount(cells, each, np.prod(shape)).reshape(shape)[:, :-1] / noise
         for each in (None, residuals)
     )
     counts, sums = counts.sum(axis=0) - counts, sums.sum(axis=0) - sums
-    steps = np.arange(n_periods)
-    walk = years * np.minimum.outer(steps, steps)
-    walk = walk - walk.mean(axis=0) - walk.mean(axis=1)[:, None] + walk.mean()
-
-    def posterior(volatility: float, folds: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        prior = _LEVEL_DEVIATION**2 + volatility**2 * walk
-        precision = np.linalg.inv(prior) + counts[folds, :, :, None] * np.eye(n_periods)
-        return prior, precision, np.linalg.solve(precision, sums[folds, :, :, None])[..., 0]
-
-    def log_marginal_likelihood(volatility: float) -> float:
-        prior, precision, paths = posterior(volatility, slice(-1, None))
-        cost = np.linalg.slogdet(precision)[1] + np.linalg.slogdet(prior)[1]
-        return float((paths * sums[-1]).sum() - cost.sum()) / 2
-
-    best = max(_VOLATILITIES, key=log_marginal_likelihood)
+    best = best_walks(counts[-1], sums[-1], years)[0]
     if best == _VOLATILITIES[0]:
         return None
-    paths = posterior(best, slice(None))[2]
+    paths = _posterior(counts, sums, years, best)[2]
     return np.pad(paths - paths.mean(axis=2, keepdims=True), ((0, 0), (0, 1), (0, 0)))
+
+
+def best_walks(
+    counts: np.ndarray, sums: np.ndarray, years: float
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The likeliest volatility, with each group's precision and path. See `_random_walks`."""
+
+    def log_marginal_likelihood(volatility: float) -> float:
+        prior, precision, paths = _posterior(counts, sums, years, volatility)
+        cost = np.linalg.slogdet(precision)[1] + np.linalg.slogdet(prior)[1]
+        return float((paths * sums).sum() - cost.sum()) / 2
+
+    best = max(_VOLATILITIES, key=log_marginal_likelihood)
+    return best, *_posterior(counts, sums, years, best)[1:]
+
+
+def _posterior(
+    counts: np.ndarray, sums: np.ndarray, years: float, volatility: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    steps = np.arange(counts.shape[-1])
+    walk = years * np.minimum.outer(steps, steps)
+    walk = walk - walk.mean(axis=0) - walk.mean(axis=1)[:, None] + walk.mean()
+    prior = _LEVEL_DEVIATION**2 + volatility**2 * walk
+    precision = np.linalg.inv(prior) + counts[..., None] * np.eye(len(steps))
+    return prior, precision, np.linalg.solve(precision, sums[..., None])[..., 0]

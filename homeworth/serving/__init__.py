@@ -1,0 +1,1 @@
+"""The model over HTTP, for programs and for people."""
