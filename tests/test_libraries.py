@@ -10,16 +10,15 @@ from homeworth.libraries import import_quickly, import_xgboost
 import_quickly()
 is_held, may_go_on = threading.Event(), threading.Event()
 
-class Hold:
-    def find_spec(name, *_):
-        if name == "xgboost.training":
-            is_held.set()
-            may_go_on.wait()
+def hold(event, arguments):
+    if event == "import" and arguments[0] == "xgboost.training":
+        is_held.set()
+        may_go_on.wait()
 
-sys.meta_path.insert(0, Hold)
+sys.addaudithook(hold)
 loading = threading.Thread(target=import_xgboost)
 loading.start()
-is_held.wait()
+assert is_held.wait(60)
 was_spared = "sklearn" not in sys.modules
 try:
     import sklearn.tree
@@ -31,4 +30,4 @@ assert was_spared and import_xgboost().train
 
 
 def test_xgboost_is_spared_scikit_learn_and_any_other_thread_gets_it():
-    subprocess.run([sys.executable, "-c", WHILE_XGBOOST_LOADS], check=True)
+    subprocess.run([sys.executable, "-c", WHILE_XGBOOST_LOADS], check=True, timeout=120)

@@ -172,7 +172,7 @@ def test_the_workbook_lists_what_needs_a_person_and_says_where_answers_go(projec
     (listed, notes), roll = sheets.values(), roll_of(project).query("status == 'review'")
     assert listed.set_index("PIN")["reason"].to_dict() == roll["notes"].to_dict()
     assert "data/overrides.csv" in notes.to_string()
-    assert roll["notes"].str.contains("moves over 30% more than its area").any()
+    assert roll["notes"].str.contains("moves over 30% more than like parcels").any()
 
 
 @pytest.mark.parametrize(
@@ -180,6 +180,8 @@ def test_the_workbook_lists_what_needs_a_person_and_says_where_answers_go(projec
     [
         ("77,100,,why,me", "line 2: the roll has no parcel"),
         ("{pin},100,2,why,me", "a value or a factor"),
+        ("7,250,000,,why,me", "more cells than the header"),
+        ("{pin},,60,why,me", "such as 0.6"),
         ("{pin},lots,,why,me", "the value is no number"),
         ("{pin},,0.5,,me", "give the reason"),
         ("{pin},,0.5,why,me\n{pin},,0.6,why,you", "line 2, 3: one parcel is set in different"),
@@ -188,6 +190,16 @@ def test_the_workbook_lists_what_needs_a_person_and_says_where_answers_go(projec
 def test_a_wrong_override_stops_the_run(project, copy, lines, cause):
     with pytest.raises(HomeworthError, match=cause):
         override(copy, lines.format(pin=roll_of(project).index[0]))
+
+
+def test_an_override_moves_no_other_value_and_a_far_one_is_pointed_out(project, copy):
+    before = roll_of(project)
+    first, second = before.query("building > 0").index[:2]
+    override(copy, f"{first},,1,agree,AB\n{second},1000,,slip,AB")
+    pd.testing.assert_series_equal(
+        roll_of(copy)["value"].drop(second), before["value"].drop(second)
+    )
+    assert f"out of date: &#34;{second}" in (copy.folder / "roll.html").read_text("utf-8")
 
 
 def test_overrides_that_copy_prices_are_called_chasing(county, copy):

@@ -35,9 +35,10 @@ def token_prices(prices: np.ndarray, share: float) -> np.ndarray:
 
 def are_tiny(prices: np.ndarray, is_low: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The low prices of homes smaller than nearly all others, which are list prices after all."""
-    others = sizes[~is_low & (sizes > 0)]
+    if not len(others := sizes[~is_low & (sizes > 0)]):
+        return np.zeros(len(prices), dtype=bool)
     usual = pd.Series(np.where(sizes > 0, sizes, np.nan)).groupby(prices).transform("median")
-    return is_low & (usual < (np.quantile(others, 0.02) if len(others) else 0)).to_numpy()
+    return is_low & ((usual <= np.quantile(others, 0.02)) & (usual < np.median(others))).to_numpy()
 
 
 def nominal_prices(prices: np.ndarray) -> np.ndarray:

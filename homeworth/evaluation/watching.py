@@ -17,7 +17,7 @@ MAX_BIAS, MAX_SHORTFALL, MAX_GROWTH, CHANCE = 0.04, 0.05, 1.25, 0.02
 
 def last_before(ids: IdKeys, days: np.ndarray, sold: IdKeys, sale_days: np.ndarray) -> np.ndarray:
     """For each sale, the row of its home's last estimate up to that day, or NO_MATCH."""
-    home = connected_groups(*ids.forms())
+    home = connected_groups(*ids.forms()).astype(int)
     issued = pd.DataFrame({"home": home, "day": np.floor(days), "row": np.arange(len(home))})
     sales = pd.DataFrame({"home": np.append(home, -1)[ids.find(sold)], "day": np.floor(sale_days)})
     sales, issued = (each.dropna().sort_values("day", kind="stable") for each in (sales, issued))

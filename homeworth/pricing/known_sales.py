@@ -31,6 +31,8 @@ class KnownSales(Stored):
     home_numbers: Array
     # False for a sale that the screen found far from its estimate. It is no comparable.
     is_market: Array
+    # Whether a known home's blanks come from its last sale. Formats 1 and 2 keep their estimates.
+    fills_blanks: bool = False
 
     @model_validator(mode="after")
     def _one_price_a_home(self) -> Self:
@@ -50,6 +52,7 @@ class KnownSales(Stored):
             columns=sales.schema,
             homes=sales.homes.assign(**effects).reset_index(drop=True),
             prices=sales.prices,
+            fills_blanks=True,
             home_numbers=sales.meta["home"].to_numpy(),
             is_market=~sales.homes.index.isin(features.screened.rows if features else []),
         )

@@ -330,6 +330,7 @@ class Model(Stored):
         typed = replace(typed, shifted=shifted_columns(typed.homes, self.sales))
         own = {name: own for own, name in names.items()}
         labels = {own[name]: table.cells(own[name]) for name in schema.labels if name in own}
+        fills = fills and (is_partial or self.sales.fills_blanks)
         return with_last_records(typed, self.sales) if fills else typed, pd.DataFrame(labels)
 
     @staticmethod

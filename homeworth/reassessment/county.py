@@ -16,7 +16,7 @@ from homeworth.sales.inference import number_column
 from homeworth.sales.parcels import Parcels
 from homeworth.sales.rows import Rows
 from homeworth.sales.schema import Typed
-from homeworth.tables.dates import as_days, as_years, day_text, read_day
+from homeworth.tables.dates import as_days, day_text, read_day
 from homeworth.tables.text import match_name
 from homeworth.training.selection import Selection
 
@@ -45,7 +45,7 @@ class County:
 
     @property
     def year(self) -> float:
-        return float(np.floor(as_years(np.array([self.day]))[0]))
+        return int(self.as_of[:4]) if self.as_of else np.nan
 
     @cached_property
     def typed(self) -> Typed:

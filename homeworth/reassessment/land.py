@@ -39,7 +39,7 @@ class Land:
         sales = _lot_sales(county, is_vacant)
         sales = sales[np.isfinite(sizes[sales["parcel"]])]
         if len(sales) < MIN_LOT_SALES:
-            return cls._by_the_office(county, home_values, len(sales))
+            return cls._by_the_office(county, home_values, sales)
         lots = Lots(np.log(sizes), _premiums(county), county.points, np.column_stack(county.areas))
         days = sales["day"].to_numpy()
         logs = np.log(sales["price"].to_numpy() * county.to_the_roll_day(days))
@@ -65,9 +65,9 @@ class Land:
         )
 
     @classmethod
-    def _by_the_office(cls, county: County, home_values: np.ndarray, n_sales: int) -> Self:
+    def _by_the_office(cls, county: County, home_values: np.ndarray, sales: pd.DataFrame) -> Self:
         prior, land = county.numbers("prior"), county.numbers("prior_land")
-        why = f"{MIN_LOT_SALES} sales of lots are needed to value land, and there are {n_sales}"
+        why = f"{MIN_LOT_SALES} sales of lots are needed to value land, and there are {len(sales)}"
         why = why if county.data.lot else "No column gives the size of the lot (data.lot)"
         if not (land > 0).any():
             told = f"{why}. Nor are there land values in force (data.prior_land), so land is blank."
@@ -77,6 +77,9 @@ class Land:
         values = np.where(land >= 0, land * rise, np.nan)
         shares = median_nearby(np.minimum(values / home_values, 1), county.areas)
         told = f"{why}. So the office's own land values are used, raised as each area's homes are."
+        prices = sales["price"] * county.to_the_roll_day(sales["day"].to_numpy())
+        if np.isfinite(ratio := (values[sales["parcel"]] / prices).median()):
+            told += f" The lots that did sell are typically valued at {ratio:.0%} of their prices."
         return cls(
             np.where(np.isnan(values), shares * home_values, values), (np.nan, np.nan), [told]
         )

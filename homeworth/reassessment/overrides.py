@@ -15,9 +15,11 @@ from homeworth.tables.table import Table
 from homeworth.tables.text import match_name
 
 COLUMNS = ["value", "factor", "reason", "by"]
+# A larger one is a percentage.
+MAX_FACTOR = 10
 
 
-def read_overrides(path: Path, parcels: Parcels) -> pd.DataFrame:
+def read_overrides(path: Path, parcels: Parcels, step: float) -> pd.DataFrame:
     """The COLUMNS, and each one's `line`, under its parcel's position."""
     table = Table.read(path, Spelling(), COLUMNS) if path.exists() and path.stat().st_size else None
     if table is None or not len(table):
@@ -30,6 +32,9 @@ def read_overrides(path: Path, parcels: Parcels) -> pd.DataFrame:
             numbers = ", ".join(map(str, lines[np.asarray(is_wrong)][:10]))
             raise HomeworthError(f"{path}, line {numbers}: {why}.")
 
+    # A reader takes the first of too many cells for a row's name, and moves the rest along.
+    is_shifted = np.full(len(table), table.names[0] == "column 1")
+    refuse(is_shifted, "it has more cells than the header. Put quotes around a cell with a comma")
     for name in COLUMNS:
         own, is_number = match_name(name, table.names), name in ("value", "factor")
         if own and is_number:
@@ -38,7 +43,10 @@ def read_overrides(path: Path, parcels: Parcels) -> pd.DataFrame:
         else:
             found[name] = np.nan if is_number else id_texts(table, own) if own else ""
     refuse(found["value"].isna() == found["factor"].isna(), "give a value or a factor, not both")
-    refuse((found["value"] < 0) | (found["factor"] <= 0), "that would be no value")
+    is_small = (found["value"] != 0) & (found["value"] < step)
+    refuse(is_small, f"a value is 0, or at least roll.round, which is {step:g}")
+    is_wild = (found["factor"] <= 0) | (found["factor"] >= MAX_FACTOR)
+    refuse(is_wild, f"a factor is above 0 and below {MAX_FACTOR}, such as 0.6 for 60%")
     for name, what in (("reason", "the reason"), ("by", "who decided it")):
         refuse(found[name].str.strip() == "", f'give {what}, under "{name}"')
     ids = IdKeys.of(*(id_texts(table, name) for name in _id_columns(table, parcels)))

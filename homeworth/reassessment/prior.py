@@ -15,8 +15,9 @@ from homeworth.evaluation.chasing import MIN_SALES
 from homeworth.numerics.regression import robust_weights
 from homeworth.params.sections import MIN_PRIOR_SALES
 from homeworth.reassessment.county import County, median_nearby
+from homeworth.sales.inference import number_column
 from homeworth.tables import vocabulary as words
-from homeworth.tables.dates import DAYS_PER_YEAR, as_years, read_day
+from homeworth.tables.dates import DAYS_PER_YEAR, read_day
 from homeworth.tables.vocabulary import hints_at
 
 # A gap between the two values counts in full up to so many deviations, and not at all from twice
@@ -36,24 +37,24 @@ class PriorEvidence:
     findings: list[str]
 
     @classmethod
-    def of_homes(cls, county: County, estimates: np.ndarray, is_overridden: np.ndarray) -> Self:
+    def of_homes(cls, county: County, estimates: np.ndarray) -> Self:
         if not county.settings.use_prior:
             return cls(np.ones(len(estimates)), pd.Series(dtype=float), [])
         known = county.model.sales
         sold = {"parcel": county.parcels_of(known.homes), "price": known.prices, "day": known.days}
-        is_unfit = _have_changed(county) | is_overridden
+        is_unfit = _have_changed(county)
         return cls._of(
             county, "homes", estimates, county.judged_sales, pd.DataFrame(sold), is_unfit
         )
 
     @classmethod
-    def of_lots(
-        cls, county: County, estimates: np.ndarray, sales: pd.DataFrame, is_overridden: np.ndarray
-    ) -> Self:
+    def of_lots(cls, county: County, estimates: np.ndarray, sales: pd.DataFrame) -> Self:
         if not (county.settings.use_prior and len(sales) and np.isfinite(estimates).any()):
             return cls(np.ones(len(estimates)), pd.Series(dtype=float), [])
         sales = sales.assign(is_test=False)
-        return cls._of(county, "vacant land", estimates, sales, sales, is_overridden)
+        return cls._of(
+            county, "vacant land", estimates, sales, sales, np.zeros(len(estimates), dtype=bool)
+        )
 
     @classmethod
     def _of(
@@ -65,15 +66,13 @@ class PriorEvidence:
         sold: pd.DataFrame,
         is_unfit: np.ndarray,
     ) -> Self:
-        """`sales` have an estimate that never saw their price, and `sold` are all that are known.
-
-        The overridden parcels are among the unfit, as last year's value may hold the override.
-        """
-        since, prior = _since(county), county.numbers("prior")
+        """`sales` have an estimate that never saw their price. `sold` are all that are known."""
+        since, prior = _since(county), _before_overrides(county)
         logs = np.log(np.where((prior > 0) & (estimates > 0), [prior, estimates], np.nan))
         sales = sales[(np.floor(sales["day"]) > since) & np.isfinite(logs[0, sales["parcel"]])]
         if (n_training := (~sales["is_test"]).sum()) < MIN_PRIOR_SALES:
-            remedy = " Lower split.test_size." if len(sales) > MIN_PRIOR_SALES else ""
+            share = len(sales) / 3 / (len(county.splits.train) + len(county.splits.test))
+            remedy = f" Set split.test_size to {share:.2g}." * (len(sales) > 1.5 * MIN_PRIOR_SALES)
             told = (
                 f"The values in force are not used as evidence for {what}. {MIN_PRIOR_SALES} "
                 f"training sales must come after them, and {n_training} do.{remedy}"
@@ -103,12 +102,22 @@ class PriorEvidence:
         chased = _chased_part(added, sold.drop_duplicates("parcel", keep="last"), honest)
         told = (
             f"For {what}, the values in force have a weight of {weight:.0%}, learned from "
-            f"{len(sales):,} sales after {county.settings.prior_as_of}. They have none for "
-            f"{n_unfit:,} parcels that are new, altered or overridden. For "
-            f"{np.count_nonzero(chased):,} whose prices they had followed, that part is taken out."
+            f"{len(sales):,} sales after {county.settings.prior_as_of}."
         )
+        told += f" New or altered parcels, which get none: {n_unfit:,}." * bool(n_unfit)
+        if n_chased := np.count_nonzero(chased):
+            told += f" Parcels whose prices they had followed, which is undone: {n_chased:,}."
         factors = np.exp(added - chased)
         return cls(factors, pd.Series(judged, sales.index).dropna(), [told])
+
+
+def _before_overrides(county: County) -> np.ndarray:
+    """An override that is in last year's roll would otherwise count twice."""
+    table, prior = county.parcels.table, county.numbers("prior")
+    if not {"value", "model_value"} <= set(table.names):
+        return prior
+    value, before = (number_column(table, name).read(table)[0] for name in ("value", "model_value"))
+    return prior * before / np.where(value > 0, value, np.nan)
 
 
 def _since(county: County) -> float:
@@ -117,7 +126,7 @@ def _since(county: County) -> float:
 
 def _have_changed(county: County) -> np.ndarray:
     """A home that was finished in the year before the values were set may be half there in them."""
-    first, homes = np.floor(as_years(np.array([_since(county)]))[0]) - 1, county.typed.homes
+    first, homes = int(str(county.settings.prior_as_of)[:4]) - 1, county.typed.homes
     changed = (county.numbers("built") >= first) | (
         county.numbers("prior_land") >= county.numbers("prior")
     )

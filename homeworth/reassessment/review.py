@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.checks.account import Account
+from homeworth.errors import listed
 from homeworth.evaluation.breakdown import default_areas, named_groups
 from homeworth.evaluation.chasing import MIN_SALES
 from homeworth.evaluation.evaluate import Evaluation
@@ -26,6 +27,7 @@ from homeworth.tables.text import match_name
 
 # Values this far above the prices of a rising market were set after those sales.
 LATER_LEVEL = 1.05
+FAR_OVERRIDE = 3
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,13 @@ class RollReview:
         for name, title in ((NEW, "The new values"), (PRIOR, "The values in force")):
             if (spike := chasing.spikes.get(name)) and spike.is_chasing:
                 found.append(f"{title} seem to follow single sales' prices: that is sales chasing.")
+        moves = self.roll.amounts("value") / self.roll.amounts("model_value")
+        if (is_far := (moves > FAR_OVERRIDE) | (moves < 1 / FAR_OVERRIDE)).any():
+            ids = listed(map(" ".join, self.roll.ids[is_far].to_numpy()))
+            found.append(
+                f"These overrides are over {FAR_OVERRIDE} times from the model's value, so they "
+                f"may be slips, or out of date: {ids}."
+            )
         if self.overridden.is_chasing:
             found.append(
                 f"The overrides seem to chase sales: of the {self.overridden.n_sold:,} on parcels "

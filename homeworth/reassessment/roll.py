@@ -48,6 +48,7 @@ class Roll(Stored):
     judged: Frame
     # What was done with the values in force and with the land.
     methods: list[str]
+    land_method: str
     # How many parcels each objection applies to.
     objections: dict[str, int]
 
@@ -60,22 +61,24 @@ class Roll(Stored):
         objections = Objections.of(county, priced, is_vacant)
         is_home = ~objections.is_refused & ~is_vacant
         estimates = np.where(is_home, priced["estimate"], np.nan)
-        evidence = PriorEvidence.of_homes(county, estimates, is_overridden)
+        evidence = PriorEvidence.of_homes(county, estimates)
         values = equalised(county, estimates * evidence.factors)
 
         land = Land.of(county, values, is_vacant)
         lots = np.where(is_vacant & ~objections.is_refused, land.values, np.nan)
-        of_lots = PriorEvidence.of_lots(county, lots, land.sales, is_overridden)
+        of_lots = PriorEvidence.of_lots(county, lots, land.sales)
         values = np.where(is_vacant, lots * of_lots.factors, values)
         model_values = step * np.maximum((values / step).round(), 1)
         final = _overridden(model_values, overrides, step)
         low, high = (
             np.where(is_vacant, of_land, priced[end] / priced["estimate"])
-            * np.where(final == model_values, values, final)
+            # The model cannot vouch for a value that a person has changed.
+            * np.where(final == model_values, values, np.nan)
             for end, of_land in zip(("low", "high"), land.ends, strict=True)
         )
         most = step * np.floor((1 - MIN_BUILDING_SHARE) * final / step)
         lands = np.where(is_vacant, final, np.minimum(step * (land.values / step).round(), most))
+        lands[objections.is_refused] = np.nan
 
         prior = county.numbers("prior")
         change = county.level * final / np.where(prior > 0, prior, np.nan) - 1
@@ -118,6 +121,7 @@ class Roll(Stored):
             buildings=parcels.buildings,
             judged=evidence.judged.to_frame("factor"),
             methods=[*evidence.findings, *land.findings, *of_lots.findings],
+            land_method=land.findings[0],
             objections=objections.counts,
         )
 

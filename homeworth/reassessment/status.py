@@ -53,7 +53,7 @@ class Objections:
         ]
         is_no_home = are_no_homes(parcels.table, county.data)
         found = [
-            (NOT_VALUED, "its kind is under data.not_homes: it is no home", is_no_home),
+            (NOT_VALUED, "it is no home", is_no_home),
             *((given, words, own & ~is_vacant & ~is_no_home) for given, words, own in of_homes),
             (REVIEW, "it has no known place near a sale", _lack_a_place(model, rows)),
             (REVIEW, "it has no id", parcels.ids.joined.isna().to_numpy()),
@@ -84,9 +84,13 @@ class Objections:
             (
                 NOT_VALUED,
                 "it is vacant, and its land cannot be valued",
-                is_unvalued & ~self.is_refused,
+                is_unvalued & ~self.is_refused & ~is_overridden,
             ),
-            (REVIEW, f"it moves over {limit:.0%} more than its area", is_far),
+            (
+                REVIEW,
+                f"it moves over {limit:.0%} more than like parcels in its area",
+                is_far & ~is_overridden,
+            ),
         ]
         # Of a parcel that is not valued, nothing more need be said.
         found = [

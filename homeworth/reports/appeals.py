@@ -33,6 +33,7 @@ class Appeals:
             "A parcel of the roll",
             Typed(roll.homes.iloc[[row]], {}),
             roll.as_of,
-            on_roll=figures | {"model": roll.model, "buildings": own},
+            on_roll=figures
+            | {"model": roll.model, "buildings": own, "land_method": roll.land_method},
             left_out=self.left_out.iloc[self._sold.rows_like(last) if last >= 0 else []],
         )

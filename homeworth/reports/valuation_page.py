@@ -14,6 +14,7 @@ from homeworth.reports.pages import render, rounded_like
 from homeworth.sales.schema import Schema, Typed
 from homeworth.tables.dates import DAYS_PER_YEAR, as_datetimes, day_text
 from homeworth.tables.figures import shown_value
+from homeworth.tables.text import match_name
 
 MAX_REASONS, MAX_LINES, MAX_OWN_SALES = 7, 9, 3
 N_COMPARABLES = 5
@@ -60,10 +61,12 @@ def valuation_page(
         estimate = figures["estimate"]
         figures |= {name: rounded_like(figures[name], estimate) for name in ("low", "high")}
         figures["value"] = rounded_like(estimate, estimate)
+    lot = match_name((model.about.params or {}).get("data", {}).get("lot") or "", cells.index)
     page = {
         "title": subject.title,
         "home": cells.to_dict(),
         "names": _names(schema, cells),
+        "lot": (lot, cells[lot]) if lot else None,
         "measured": model.about.measured,
         "figures": figures,
         "on_roll": bool(subject.on_roll),

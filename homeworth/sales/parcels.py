@@ -28,7 +28,7 @@ SURELY_MATCHED = 0.9
 # A later year is a slip of the keyboard, and says nothing of when a building was built.
 LAST_YEAR = 2_100
 # All that is read of an earlier roll of ours. Its other columns would pass for traits of the homes.
-_IN_FORCE = ("value", "assessed", "land")
+_IN_FORCE = ("value", "assessed", "land", "model_value")
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Parcels:
         key = [name for name in known if match_name(name, roll.names)] or list(known)[:1]
         if not key:
             raise HomeworthError("data.parcels needs data.id, the parcel id to join the files by.")
-        roll, *others = _stacked(files, key, known)
+        roll, *others = _stacked(files, key, known, data.size)
         own = key_columns(roll, key, known)
         first = _reduced(roll, own, data)
         labels, findings = _ids_of(Table(roll.name, [first.sheet]), own), first.findings
@@ -183,7 +183,9 @@ def built_after(table: Table, built: Sequence[str], days: np.ndarray) -> np.ndar
     return np.asarray(years > pd.DatetimeIndex(as_datetimes(days)).year) & (years <= LAST_YEAR)
 
 
-def _stacked(files: Sequence[Table], key: list[str], known: pd.DataFrame) -> list[Table]:
+def _stacked(
+    files: Sequence[Table], key: list[str], known: pd.DataFrame, size: str | None
+) -> list[Table]:
     """Files with like columns and other parcels, such as houses and flats, become one."""
     stacks: list[Table] = []
     for file in files:
@@ -195,6 +197,14 @@ def _stacked(files: Sequence[Table], key: list[str], known: pd.DataFrame) -> lis
             if all(theirs := [match_name(name, file.names) or "" for name in own]):
                 found = _keys_of(stack, own).find(_keys_of(file, theirs)) != NO_MATCH
                 if found.mean() < 0.5:
+                    lacking = [
+                        each for each in (stack, file) if not match_name(size or "", each.names)
+                    ]
+                    if len(lacking) == 1:
+                        raise HomeworthError(
+                            f'{lacking[0].title} has no column "{size}", so its parcels would have '
+                            "no building. Give its floor area that name."
+                        )
                     stacks[at] = stack.stacked(file)
                     break
         else:

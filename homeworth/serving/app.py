@@ -24,8 +24,11 @@ _HOMES = Body(description=f"Up to {limits.REQUEST_HOMES:,} homes, each with the 
 
 
 def make_app(register: Register, settings: Report, token: str | None, is_local: bool) -> ASGIApp:
-    # FastAPI's own pages of documentation load scripts from the web.
-    app = FastAPI(title="homeworth", version=__version__, docs_url=None, redoc_url=None)
+    # FastAPI's own pages load scripts from the web, and its telemetry could send addresses there.
+    off: Any = dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False)
+    app = FastAPI(
+        title="homeworth", version=__version__, docs_url=None, redoc_url=None, telemetry=off
+    )
     # Matplotlib's settings are the whole process's.
     model, drawing = register.model, threading.Lock()
 

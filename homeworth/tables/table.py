@@ -109,7 +109,7 @@ class Table:
         both, rows = Table(self.name, sheets), np.arange(len(self) + len(other))
         sheet = replace(
             sheets[0],
-            name=f"{self.title} and {other.title}",
+            name=f"{self.title} or {other.title}",
             cells=pd.DataFrame({name: both.cells(name) for name in names}),
             lines=both.sources["line"].to_numpy(),
             origins={name: Origin(both, name, rows) for name in names},

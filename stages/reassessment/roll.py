@@ -36,7 +36,7 @@ def main(params: Params) -> None:
         settings=settings,
         level=params.section(sections.Report).standard.level,
     )
-    roll = Roll.of(county, read_overrides(Path(settings.overrides), parcels))
+    roll = Roll.of(county, read_overrides(Path(settings.overrides), parcels, settings.round))
     roll.save(paths.ROLL)
     write_table(paths.ROLL_TABLE, roll.table(), for_excel=True)
     write_workbook(paths.DESK_REVIEW, *desk_review(roll, settings.overrides))
