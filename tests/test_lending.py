@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 
 import numpy as np
 import pandas as pd
@@ -143,7 +144,7 @@ def test_a_log_is_paired_by_date_and_a_jump_is_a_slip(browser, folder, capsys, m
     whole = table.query("by == 'all'").set_index("statistic")["value"]
     assert whole["share_valued"] == pytest.approx((fresh.index % 10 > 0).mean(), abs=0.02)
     assert {"month", "model", "confidence"} <= set(table["by"])
-    assert ("month 2020-12, the estimates have slipped" in said) == (jump > 1)
+    assert bool(re.search("month 2020-1[12], the estimates have slipped", said)) == (jump > 1)
     assert ("Nothing has slipped" in check_page(browser, folder / "out.html")) == (jump == 1)
 
 

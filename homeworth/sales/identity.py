@@ -98,6 +98,8 @@ class HomeIndex:
     def _at_its_place(self, homes: pd.DataFrame) -> np.ndarray:
         """The only home at a row's place, if half its features agree: it may have been altered."""
         found, is_only = self._find(homes, tuple(self.schema.identity.place))
+        if not is_only.any():
+            return np.full(len(homes), NO_MATCH)
         agreements = [
             _cell_hashes(homes[column.name]) == _cell_hashes(self.homes[column.name].iloc[found])
             for column in self.schema.free_features
@@ -199,7 +201,9 @@ def _share_alone(keys: np.ndarray, home: np.ndarray) -> float:
 def _placed_hashes(schema: Schema, homes: pd.DataFrame, names: list[str]) -> np.ndarray:
     """NO_HOME for a row that lacks its place, since the rest may then fit many homes."""
     place = [name for name in names if name in (*schema.address, *schema.coordinate_names)]
-    lacking = (homes[place].isna() | (homes[place].astype(object) == "")).any(axis=1)
+    lacking = np.zeros(len(homes), dtype=bool)
+    for cells in (homes[name].array for name in place):
+        lacking |= pd.isna(cells) | (np.asarray(cells, dtype=object) == "")
     return np.where(lacking, NO_HOME, hash_cells(homes, names))
 
 

@@ -54,9 +54,7 @@ def make_app(register: Register, settings: Report, token: str | None, is_local: 
         if not homes:
             return JSONResponse([])
         limits.enforce(len(set().union(*homes)), limits.COLUMNS, "The request", "columns")
-        # As objects, or a missing id would turn the others into floats.
-        frame = pd.DataFrame(homes, dtype=object)
-        priced = model.predict(frame, as_of, level, partial=partial, max_fsd=max_fsd)
+        priced = model.predict(_frame(homes), as_of, level, partial=partial, max_fsd=max_fsd)
         return JSONResponse([_with_nulls(each) for each in priced.to_dict("records")])
 
     @app.get("/", response_class=HTMLResponse)
@@ -86,6 +84,15 @@ def make_app(register: Register, settings: Report, token: str | None, is_local: 
         return JSONResponse({"detail": f"In {where}: {first['msg']}."}, 422)
 
     return Guard(app, token, is_local)
+
+
+def _frame(homes: list[dict[str, Cell]]) -> pd.DataFrame:
+    frame = pd.DataFrame(homes)
+    # A blank makes floats of whole numbers, and a long id would lose its last digits.
+    for name in frame.columns[frame.isna().to_numpy().any(axis=0)]:
+        if any(isinstance(each.get(name), int) for each in homes):
+            frame[name] = pd.Series([each.get(name) for each in homes], dtype=object)
+    return frame
 
 
 def _link(home: str | None) -> str | None:
