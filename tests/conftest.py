@@ -31,7 +31,17 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-LONG_MODULES = {"any_project", "docs", "dvc", "properties", "sharing", "tutorial", "wheel"}
+LONG_MODULES = {
+    "any_project",
+    "docs",
+    "dvc",
+    "properties",
+    "reassessment",
+    "sharing",
+    "tutorial",
+    "wheel",
+    "yearly_roll",
+}
 MARKET_COLUMNS = {
     "id": ["parcel_id"],
     "date": "sale_date",

@@ -65,8 +65,8 @@ def write_files(parts):
 @pytest.mark.parametrize(
     "parts",
     [
-        *map(drawn_parts, range(3)),
-        *(pytest.param(drawn_parts(seed), marks=pytest.mark.slow) for seed in range(3, 16)),
+        *map(drawn_parts, range(1)),
+        *(pytest.param(drawn_parts(seed), marks=pytest.mark.slow) for seed in range(1, 16)),
         {"parcels", "values", "map", "date"},
     ],
     ids=lambda parts: "-".join(sorted(parts)),

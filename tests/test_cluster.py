@@ -31,6 +31,7 @@ def cluster(tmp_path):
         yield cluster
 
 
+@pytest.mark.slow
 def test_a_cluster_agrees_with_local_cores_though_a_worker_is_killed(market, cluster, monkeypatch):
     study = study_of(market.head(1_500), models=MODELS)
     expected = {name: study.out_of_fold(name)["estimate"].to_numpy() for name in MODELS}

@@ -39,7 +39,17 @@ def failure(*arguments):
 def test_the_output_follows_its_ending(tmp_path, homes, ending):
     main(["predict", "homes.csv", "-o", f"priced{ending}"])
     table = Table.read(tmp_path / f"priced{ending}", Spelling(), [])
-    assert table.names == ["parcel_id", "estimate", "low", "high", "notes"]
+    assert table.names == [
+        "parcel_id",
+        "estimate",
+        "low",
+        "high",
+        "notes",
+        "fsd",
+        "confidence",
+        "as_of",
+        "model",
+    ]
     assert list(table.cells("parcel_id")) == list(homes["parcel_id"])
     np.testing.assert_allclose(numbers(table, "estimate"), homes["estimate"], rtol=1e-4)
 

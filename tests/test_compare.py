@@ -44,6 +44,7 @@ def test_a_dropped_true_effect_is_found_and_matches_the_leaderboards_figure(sale
     assert pair.overall.first == pytest.approx((by_fold.mean() ** 0.5).mean())
 
 
+@pytest.mark.slow
 def test_runs_that_differ_by_luck_cannot_be_told_from_the_best(sales, usual):
     seeds = [run(f"seed {seed}", sales, random_state=seed) for seed in (1, 2)]
     ranking = Ranking.of([run("without", sales, ["kind"]), usual, *seeds])

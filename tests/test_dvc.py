@@ -125,6 +125,7 @@ def test_next_quarters_sales_are_one_more_file(project):
     assert (account["rows"]["used"], account["split"]["test_months"][1]) == (450, "2021-02")
 
 
+@pytest.mark.slow
 def test_applying_an_experiment_loses_no_file_that_was_added_or_edited(project):
     project.run("dvc", "exp", "save", "--name", "earlier")
     added, edited = project.folder / "data/raw/new.csv", project.folder / "data/raw/sales.csv"
@@ -136,6 +137,7 @@ def test_applying_an_experiment_loses_no_file_that_was_added_or_edited(project):
     assert {path.read_text(encoding="utf-8") for path in (added, edited, decisions)} == {"mine"}
 
 
+@pytest.mark.slow
 def test_a_queued_experiment_has_the_workspaces_sales_and_a_removed_model_leaves_nothing(project):
     made_up_market(50, seed=5).to_csv(project.folder / "data/raw/more.csv", index=False)
     project.run("dvc", "exp", "run", "ingest", "--temp", "--name", "more")

@@ -7,6 +7,7 @@ from benchmarks.honest import honest_market
 
 
 @pytest.mark.parametrize("seed", range(1_000, 1_010))
+@pytest.mark.slow
 def test_an_honest_market_keeps_its_columns(seed):
     assert plan_of(honest_market(seed).sales).data.exclude == []
 

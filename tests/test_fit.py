@@ -163,6 +163,7 @@ xgboost.XGBRegressor(n_estimators=2).fit([[0], [1]], [0, 1])
 """
 
 
+@pytest.mark.slow
 def test_it_needs_no_git_and_leaves_the_process_as_it_found_it(tmp_path):
     result = subprocess.run(
         [sys.executable, "-c", SNAPSHOT],

@@ -213,8 +213,10 @@ def check_fold_scores_equal_scikit_learns(folder, sales):
 
 
 def check_an_estimate_does_not_depend_on_its_company(folder, sales):
-    for name, entry in QUICK_MODELS.items():
-        model = study_of(sales, split={"folds": 2}, models={name: entry}, **EVERY_FEATURE).model
+    study = study_of(sales, split={"folds": 2}, models=QUICK_MODELS, **EVERY_FEATURE)
+    for name, trained in study.trained.items():
+        alone = {"members": [trained.member], "blend": study.tested.blend.of_one(name)}
+        model = study.tested.model_copy(update=alone)
         figures = ["estimate", "low", "high"]
         batch = model.predict(sales)[figures]
         np.testing.assert_allclose(
@@ -291,11 +293,13 @@ def test_neighbours_within_an_area_hold_no_price_of_the_sale_itself(monkeypatch,
     assert abs(1 - ((rows["estimate"] - rows["price"]) ** 2).mean() / rows["price"].var()) < 0.15
 
 
+@pytest.mark.slow
 def test_test_rows_change_nothing_under_a_split_by_time(tmp_path, sales):
     check_test_rows_change_nothing(tmp_path, sales, "time")
 
 
 @pytest.mark.parametrize("kind", ["time", "group", "spatial"])
+@pytest.mark.slow
 def test_noise_cannot_be_predicted_under_any_split(tmp_path, sales, kind):
     check_noise_cannot_be_predicted(tmp_path, sales, kind)
 

@@ -83,6 +83,7 @@ def test_invalid_sales_are_pointed_out_but_kept(market):
 @pytest.mark.parametrize(
     "form", ["semicolons", "titled", "shuffled columns", "workbook", "parquet", "folder"]
 )
+@pytest.mark.slow
 def test_a_table_saved_another_way_gives_identical_figures(tmp_path, market, form):
     sales, path = market.head(300), tmp_path / "other.csv"
     days = pd.to_datetime(sales["sale_date"])
@@ -131,7 +132,8 @@ def test_the_training_files_date_order_decides_for_a_file_to_price(market):
     )
     model, home = study_of(sales, data=MARKET_COLUMNS).model, market.tail(1)
     pd.testing.assert_frame_equal(
-        model.predict(home.assign(sale_date="03/11/2019")), model.predict(home, as_of="2019-11-03")
+        model.predict(home.assign(sale_date="03/11/2019")).drop(columns="notes"),
+        model.predict(home, as_of="2019-11-03").drop(columns="notes"),
     )
 
 

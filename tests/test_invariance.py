@@ -51,7 +51,15 @@ def estimates(sales, homes, names, kind):
 
 
 @pytest.mark.parametrize(
-    "change", [reordered, renamed, in_thousands, appended_to_itself, ids_respelled]
+    "change",
+    [
+        renamed,
+        in_thousands,
+        *(
+            pytest.param(each, marks=pytest.mark.slow)
+            for each in (reordered, appended_to_itself, ids_respelled)
+        ),
+    ],
 )
 @settings(max_examples=2, phases=[Phase.generate])
 @given(seed=st.integers(0, 999), kind=st.sampled_from(["stratified", "time"]))

@@ -29,6 +29,7 @@ def share_of_price(model, homes):
 
 
 @pytest.mark.parametrize("seed", range(1_000, 1_008))
+@pytest.mark.slow
 def test_an_honest_market_keeps_its_sales(seed):
     sales = honest_market(seed).sales
     assert len(taken_out(sales)) <= 0.01 * len(sales)

@@ -55,6 +55,7 @@ def test_no_value_moves_against_its_column(sales, constrained, factor):
 
 @pytest.mark.parametrize("name", QUICK_MODELS)
 @pytest.mark.parametrize("metric", ["rmse", "mae"])
+@pytest.mark.slow
 def test_that_holds_for_every_kind_and_metric(sales, name, metric):
     run = study(sales[:300], {name: QUICK_MODELS[name]}, metric=metric, monotone={"up": ["area"]})
     assert changes(run.model, sales, "area", 1.03).min() >= 0

@@ -110,7 +110,10 @@ def through_the_stages(sales, sections):
         return homeworth.load(Path(folder, "models/model.homeworth"))
 
 
-@pytest.mark.parametrize("kind", SPLITS)
+@pytest.mark.parametrize(
+    "kind",
+    [*list(SPLITS)[:2], *(pytest.param(each, marks=pytest.mark.slow) for each in list(SPLITS)[2:])],
+)
 def test_most_tables_of_every_shape_train_and_the_rest_get_a_clear_error(kind):
     outcomes = Counter()
     for number, shape in enumerate(SHAPES, start=list(SPLITS).index(kind)):

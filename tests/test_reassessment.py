@@ -145,6 +145,7 @@ def test_an_appeal_prints_on_one_page(browser, project):
     assert count_printed_pages(browser, project.folder / "appeal.html") == 1
 
 
+@pytest.mark.slow
 def test_new_sales_leave_the_roll_as_it_is_and_nothing_private_reaches_git(tmp_path, project):
     copy = project.copied_to(tmp_path / "county")
     shutil.copy(project.folder.parent / "later_sales.csv", copy.folder / "data/raw/a.csv")
@@ -157,6 +158,7 @@ def test_new_sales_leave_the_roll_as_it_is_and_nothing_private_reaches_git(tmp_p
 
 
 @posix_only
+@pytest.mark.slow
 def test_after_an_interruption_in_its_own_stages_the_next_run_gives_the_same(tmp_path, project):
     copy = project.copied_to(tmp_path / "county")
     for stage, how in (("roll_report", signal.SIGINT), ("roll", signal.SIGKILL)):

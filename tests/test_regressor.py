@@ -23,6 +23,7 @@ def sales(market):
 
 @pytest.mark.filterwarnings("ignore:.* left out")
 @parametrize_with_checks([HomeworthRegressor(QUICK)])
+@pytest.mark.slow
 def test_scikit_learns_estimator_checks(estimator, check):
     check(estimator)
 

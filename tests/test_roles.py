@@ -174,6 +174,7 @@ def test_a_file_that_says_nothing_of_the_homes_is_refused(sales):
 @pytest.mark.parametrize(
     "name", ["?ID", "- id", "a: b", "#1", "yes", "007", "2020-01-01", "[x]", "*"]
 )
+@pytest.mark.slow
 def test_a_name_stays_text_in_params_yaml(tmp_path, sales, name):
     text = plan(sales.head(100).rename(columns={"parcel_id": name})).draft.text()
     (tmp_path / "params.yaml").write_text(text, encoding="utf-8")

@@ -102,6 +102,7 @@ def spoiled():
     return sales, sales.assign(price=sales["price"].where(~is_bad, 0.3 * sales["price"])), is_bad
 
 
+@pytest.mark.slow
 def test_a_bad_sale_does_not_move_the_home_next_door(spoiled):
     clean, dirty, is_bad = spoiled
     next_door = clean[is_bad].assign(parcel_id="new", latitude=clean["latitude"] + 0.0002)

@@ -59,7 +59,9 @@ def outcome(sales, **sections):
     return study.selection.estimates.to_csv(), " ".join(study.ingested.account.lines())
 
 
-@pytest.fixture(scope="module", params=["every role", "no role"])
+@pytest.fixture(
+    scope="module", params=["every role", pytest.param("no role", marks=pytest.mark.slow)]
+)
 def usual(request, sales):
     data = ROLES if request.param == "every role" else {"use": ["area", "district", "balconies"]}
     return data, *outcome(sales, data=data)

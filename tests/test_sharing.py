@@ -15,7 +15,7 @@ from tests.projects import Project
 
 pytestmark = pytest.mark.xdist_group("sharing")
 FIRST = [f"S{number}" for number in range(200)]
-SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (0, 2, 3, 4, 5))]
+SEEDS = range(6)
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +55,7 @@ def send(sender, receiver, capfd, **how):
 
 @posix_only
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_no_random_history_loses_a_sale_or_a_decision(fresh, capfd, seed):
     History(fresh, FIRST, random.Random(seed), capfd).play(14)
 
@@ -153,6 +154,7 @@ def test_decisions_merge_by_line(ours, theirs, merged):
     )
 
 
+@pytest.mark.slow
 def test_a_colleagues_experiment_removes_none_of_the_users_files(clones, capfd):
     first, second = clones
     first.write("raw/b.csv", ["B"])

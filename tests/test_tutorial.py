@@ -48,6 +48,7 @@ def test_its_own_stage_survives_an_upgrade(clone, tmp_path):
     assert "report.html" in copy.run("git", "ls-files")
 
 
+@pytest.mark.slow
 def test_other_data_ends_the_tracking_of_the_pages_before_any_shows_it(clone, tmp_path):
     copy = clone.copied_to(tmp_path / "copy")
     table = copy.folder / "data/raw/california.csv"

@@ -36,7 +36,17 @@ def unsold():
 def test_a_frame_keeps_its_index_and_ids(model, unsold):
     homes = unsold.head(3).set_axis(["c", "a", "a"])
     priced = model.predict(homes)
-    assert list(priced.columns) == ["parcel_id", "estimate", "low", "high", "notes"]
+    assert list(priced.columns) == [
+        "parcel_id",
+        "estimate",
+        "low",
+        "high",
+        "notes",
+        "fsd",
+        "confidence",
+        "as_of",
+        "model",
+    ]
     pd.testing.assert_series_equal(priced["parcel_id"], homes["parcel_id"])
     assert model.predict(homes.head(0)).shape == (0, 5)
 

@@ -213,6 +213,7 @@ def test_overrides_that_copy_prices_are_called_chasing(county, copy):
         assert ("seem to chase" in (copy.folder / "roll.html").read_text("utf-8")) == is_chasing
 
 
+@pytest.mark.slow
 def test_over_three_years_no_override_is_lost_and_no_assessment_is_learned(browser, county, copy):
     first, second, chapel = (
         *county.parcels.attrs["single"][300:302],

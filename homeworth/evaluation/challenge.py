@@ -12,7 +12,8 @@ from homeworth.evaluation.comparison import MIN_SALES
 from homeworth.numerics.differences import Difference
 from homeworth.params.sections import Metric
 from homeworth.planning.planner import find_market_sales
-from homeworth.pricing.model import Measured, Model
+from homeworth.pricing.about import Measured
+from homeworth.pricing.model import Model
 from homeworth.sales.identity import NO_HOME
 from homeworth.sales.rows import Rows
 from homeworth.sales.sources import Sources

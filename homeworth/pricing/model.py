@@ -1,7 +1,6 @@
 """The model file, and what users ask of it."""
 
 import hashlib
-import json
 import zipfile
 from copy import deepcopy
 from dataclasses import replace
@@ -18,12 +17,12 @@ from pydantic import ValidationInfo, model_validator
 from homeworth.archive import Stored, is_archive, needs_checks
 from homeworth.console import progress
 from homeworth.errors import HomeworthError
-from homeworth.frames import Frame
 from homeworth.models.blend import Blend
 from homeworth.models.member import Member
 from homeworth.numerics.blocks import blocks, spread_sample
 from homeworth.params import sections
 from homeworth.preparation.preparation import Preparation
+from homeworth.pricing.about import About
 from homeworth.pricing.blanks import SALES, Blanks
 from homeworth.pricing.comparables import Comparables, find_comparables
 from homeworth.pricing.confidence import declined, grades_of
@@ -55,35 +54,6 @@ _BACK_DATED_DAYS = 31
 # Rows are priced in blocks of about this many prepared cells, so that memory stays small.
 _CELLS_AT_ONCE = 2_000_000
 Homes: TypeAlias = pd.DataFrame | Table
-
-
-class Measured(Stored):
-    """How the estimates and the ranges did, on the test sales or else in cross-validation."""
-
-    on_test: bool
-    sales: int
-    miss: float
-    coverage: float
-
-    @classmethod
-    def of(cls, prices: np.ndarray, figures: pd.DataFrame, on_test: bool) -> Self:
-        inside = (figures["low"] <= prices) & (prices <= figures["high"])
-        miss = (figures["estimate"] / prices - 1).abs().median()
-        return cls(on_test=on_test, sales=len(prices), miss=miss, coverage=inside.mean())
-
-
-class About(Stored):
-    # The version that trained the model.
-    homeworth: str
-    best: str
-    metric: sections.Metric
-    cv: dict[str, float | None]
-    includes_test_sales: bool
-    # A file of format 1 has neither.
-    params: dict[str, Any] | None
-    leaderboard: Frame | None
-    # Files of formats 1 and 2 lack this.
-    measured: Measured | None = None
 
 
 class Model(Stored):
@@ -145,11 +115,12 @@ class Model(Stored):
 
     @cached_property
     def id(self) -> str:
-        """The winner's name, and a digest of the version, the settings and the sales."""
-        about = [self.about.homeworth, self.about.params, self.about.includes_test_sales]
-        homes = self.sales.homes.set_axis(range(self.sales.homes.shape[1]), axis=1)
-        sales = pd.util.hash_pandas_object(homes.assign(price=self.sales.prices), index=False)
-        content = json.dumps(about, sort_keys=True).encode() + np.sort(sales.to_numpy()).tobytes()
+        """The winner's name, and a digest of the version, the sales and its own errors on them."""
+        numbers = self.sales.columns.numbers_of(self.sales.homes).values()
+        arrays = (self.sales.prices, self.ranges.scores, *numbers)
+        content = self.about.homeworth.encode() + b"".join(
+            np.nan_to_num(each).astype(np.float32).tobytes() for each in arrays
+        )
         return f"{self.about.best}-{hashlib.sha256(content).hexdigest()[:8]}"
 
     @property

@@ -108,8 +108,8 @@ class _Workspace:
             for name, place in self.files.places.items()
             if not place.exists() or (name in _ESSENTIAL and name not in filled)
         }
-        # An absent folder starts afresh, as this revision has it; but what this workspace saved
-        # last and has not yet committed comes back too.
+        # An absent folder starts afresh, as this revision has it. A deleted list comes back as
+        # it was last saved here, even if no commit has that yet.
         outdated = {
             name.partition("/")[0]
             for name in seen.by_name
@@ -117,7 +117,7 @@ class _Workspace:
                 each.digest != self.saved_digests.get(name, REMOVED) for each in seen.latest(name)
             )
         }
-        afresh = absent & outdated
+        afresh = absent - ({path.name for path in self.files.lists} - outdated)
         seen = Journal(
             tuple(each for each in seen.versions if each.name.partition("/")[0] not in afresh)
         )

@@ -10,8 +10,9 @@ from homeworth.params.file import Params
 from homeworth.params.sections import Encode, Features, Impute, Train
 from homeworth.preparation.features.pipeline import Screened
 from homeworth.preparation.preparation import Preparation
+from homeworth.pricing.about import Measured
 from homeworth.pricing.known_sales import KnownSales
-from homeworth.pricing.model import Measured, Model
+from homeworth.pricing.model import Model
 from homeworth.sales.folds import FINAL, Fold, FoldPlan, Sales, Splits
 from homeworth.sales.rows import Rows
 from homeworth.sales.schema import Typed

@@ -16,9 +16,10 @@ from homeworth.numerics.metrics import all_metrics
 from homeworth.params.file import Params
 from homeworth.params.sections import BLEND, Metric, Ranges, Roll, Train
 from homeworth.preparation.preparation import Preparation
+from homeworth.pricing.about import About, Measured
 from homeworth.pricing.equity import fit_equity
 from homeworth.pricing.known_sales import KnownSales
-from homeworth.pricing.model import About, Measured, Model
+from homeworth.pricing.model import Model
 from homeworth.pricing.ranges import Estimated, fit_ranges
 from homeworth.sales.folds import Fold, Sales
 from homeworth.sales.rows import Evidence, Metadata
