@@ -67,6 +67,7 @@ def test_sales_are_paired_after_a_file_is_sorted_and_a_row_deleted(sales):
     assert pair.overall.sales == len(sales) - 1 and not pair.overall.is_real
 
 
+@pytest.mark.slow
 def test_another_split_gets_no_verdict_and_no_rank(sales, usual):
     easier = run("easier", sales, split={"test_size": 0, "folds": 20})
     pair = Pair.of(run("harder", sales, split={"test_size": 0.7, "folds": 2}), easier)

@@ -50,6 +50,7 @@ def test_the_order_of_parcel_numbers_finds_the_streets_premium(plain, by_id):
 
 
 @pytest.mark.parametrize("columns", [["address"], ["number", "street"]])
+@pytest.mark.slow
 def test_so_does_the_order_of_addresses(town, plain, columns):
     parts = town["address"].str.split(" ", n=1, expand=True)
     sales = town.assign(number=parts[0], street=parts[1])

@@ -13,6 +13,7 @@ def test_an_honest_market_keeps_its_columns(seed):
 
 
 @pytest.mark.parametrize("form", LEAKS)
+@pytest.mark.slow
 def test_a_leak_of_each_form_is_caught_and_the_bystanders_stay(form):
     lost = lost_columns(plan_of(with_a_leak(honest_market(26).sales, form)))
     assert lost == ["c9"]

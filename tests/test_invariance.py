@@ -54,10 +54,9 @@ def estimates(sales, homes, names, kind):
     "change",
     [
         renamed,
-        in_thousands,
         *(
             pytest.param(each, marks=pytest.mark.slow)
-            for each in (reordered, appended_to_itself, ids_respelled)
+            for each in (in_thousands, reordered, appended_to_itself, ids_respelled)
         ),
     ],
 )

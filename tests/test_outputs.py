@@ -79,6 +79,7 @@ def test_a_search_shows_underfitting_and_overfitting(tmp_path, market):
 
 
 @pytest.mark.parametrize("split", [{"folds": 1}, {"kind": "time"}])
+@pytest.mark.slow
 def test_without_test_rows_only_cross_validated_figures_are_reported(tmp_path, market, split):
     models = {"boosted": {"kind": "xgboost", "early_stopping_rounds": 5}}
     study = study_of(

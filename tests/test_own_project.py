@@ -39,6 +39,7 @@ def add_own_stage(project):
     project.edit(mine={"size": 3})
 
 
+@pytest.mark.slow
 def test_a_new_stage_is_told_what_a_clone_would_lack(project, caplog):
     pipeline = project.folder / "dvc.yaml"
     add_own_stage(project)

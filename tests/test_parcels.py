@@ -156,6 +156,7 @@ def write_squares(path, frame, east, north, crs):
         ("parcels.shp", "EPSG:26915", "metres"),
     ],
 )
+@pytest.mark.slow
 def test_shapes_give_the_coordinates_and_their_units(tmp_path, county, name, crs, units):
     frame = county.parcels.copy()
     change = Transformer.from_crs("EPSG:4326", crs, always_xy=True)

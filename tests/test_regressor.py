@@ -37,6 +37,7 @@ def test_it_gives_the_estimates_of_fit_as_an_array_and_survives_pickling(sales):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(regressor)).predict(x), expected)
 
 
+@pytest.mark.slow
 def test_it_works_in_cross_validation_a_pipeline_and_a_grid_search(sales):
     x, y = sales
     in_feet = FunctionTransformer(lambda homes: homes.assign(area=homes["area"] * 10.76))

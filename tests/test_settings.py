@@ -67,7 +67,10 @@ def usual(request, sales):
     return data, *outcome(sales, data=data)
 
 
-@pytest.mark.parametrize(("section", "key", "value"), CHANGES)
+@pytest.mark.parametrize(
+    ("section", "key", "value"),
+    [pytest.param(*each, marks=[pytest.mark.slow] * (each[1] not in SWITCHES)) for each in CHANGES],
+)
 def test_a_change_changes_the_result_or_is_answered(sales, usual, section, key, value):
     data, before, told_before = usual
     sections = {"data": dict(data)}

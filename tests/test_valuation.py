@@ -48,7 +48,7 @@ def test_a_frame_keeps_its_index_and_ids(model, unsold):
         "model",
     ]
     pd.testing.assert_series_equal(priced["parcel_id"], homes["parcel_id"])
-    assert model.predict(homes.head(0)).shape == (0, 5)
+    assert model.predict(homes.head(0)).shape == (0, 9)
 
 
 def test_a_missing_column_is_named(model, unsold):
