@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from homeworth.numerics.blocks import spread_sample
+from homeworth.numerics.blocks import in_blocks, spread_sample
 from homeworth.numerics.ratio_statistics import are_extreme
 from homeworth.preparation.features.nearby import point_tree, query
 from homeworth.reassessment.county import County, median_nearby
@@ -20,6 +20,7 @@ MIN_LOT_SALES = 30
 NEAR_ANCHORS, MAX_ANCHORS = 8, 20_000
 # A price under this share of the median lot's is a token.
 TOKEN_SHARE = 0.02
+_BLOCK = 50_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Land:
         logs = np.log(sales["price"].to_numpy() * county.to_the_roll_day(days))
         sold, ages = lots.take(sales["parcel"].to_numpy()), (county.day - days) / DAYS_PER_YEAR
         model = LotModel.fit(sold, logs, np.nan_to_num(ages))
-        values = np.exp(model.logs(lots))
+        values = np.exp(in_blocks(lambda rows: model.logs(lots.take(rows)), len(sizes), _BLOCK))
         # A home with no lot on record, such as a flat, has its neighbours' share of land.
         shares = median_nearby(np.minimum(values / home_values, 1), county.areas)
         values = np.where(np.isnan(sizes), shares * home_values, values)
@@ -126,5 +127,9 @@ def _premiums(county: County) -> np.ndarray:
     logs -= np.median(logs)
     if by_area:
         return logs[nearest]
-    found = query(point_tree(points[anchors]), points, min(NEAR_ANCHORS, len(anchors)))
-    return np.where(is_placed, logs[found.sales].mean(axis=1), 0)
+    tree, count = point_tree(points[anchors]), min(NEAR_ANCHORS, len(anchors))
+
+    def near(rows: slice) -> np.ndarray:
+        return logs[query(tree, points[rows], count).sales].mean(axis=1)
+
+    return np.where(is_placed, in_blocks(near, len(points), _BLOCK), 0)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from homeworth.checks.account import Account
 from homeworth.evaluation.evaluate import Evaluation
+from homeworth.frames import release_memory
 from homeworth.params import sections
 from homeworth.params.file import Params
 from homeworth.pricing.model import Model
@@ -37,6 +38,9 @@ def main(params: Params) -> None:
         level=params.section(sections.Report).standard.level,
     )
     roll = Roll.of(county, read_overrides(Path(settings.overrides), parcels, settings.round))
+    # Writing a large roll needs the memory.
+    del county, parcels, model, sold
+    release_memory()
     roll.save(paths.ROLL)
     write_table(paths.ROLL_TABLE, roll.table(), for_excel=True)
     write_workbook(paths.DESK_REVIEW, *desk_review(roll, settings.overrides))
