@@ -1,7 +1,6 @@
 """The assessor's statistics of estimate over price, as in the IAAO's standard on ratio studies."""
 
 import numpy as np
-from scipy.special import bdtr, betaincinv, stdtrit
 
 # Ratios this many interquartile ranges beyond the quartiles are the standard's extreme outliers.
 TRIM_IQRS = 3
@@ -50,6 +49,8 @@ def with_intervals(prices: np.ndarray, estimates: np.ndarray) -> dict[str, np.nd
     The median's ends are order statistics, and a share's are Clopper and Pearson's: both are exact.
     The others come from the jackknife.
     """
+    from scipy.special import bdtr, betaincinv
+
     values = {name: float(each) for name, each in ratio_statistics(prices, estimates).items()}
     ends, count = _jackknife(prices, estimates, values), len(prices)
     rank = max(int((bdtr(np.arange(count // 2), count, 0.5) <= 0.025).sum()), 1)
@@ -71,6 +72,8 @@ def _jackknife(
 
     That is Satterthwaite's rule. A bootstrap's percentiles are too narrow in groups of 30.
     """
+    from scipy.special import stdtrit
+
     parts = min(len(prices), PARTS)
     if parts < 3:
         return dict.fromkeys(values, (np.nan, np.nan))

@@ -9,7 +9,7 @@ from homeworth.preparation.features.step import Batch
 from homeworth.preparation.features.trends import MAX_AREAS, MIN_AREA_SALES, best_walks
 from homeworth.preparation.preparation import Preparation
 from homeworth.pricing.known_sales import KnownSales
-from homeworth.sales.rows import Evidence
+from homeworth.sales.rows import Evidence, Rows
 from homeworth.tables.dates import as_datetimes, as_days
 from homeworth.tables.figures import shown_value
 
@@ -78,10 +78,14 @@ def market_table(known: KnownSales, preparation: Preparation) -> pd.DataFrame:
 
 def _residuals(known: KnownSales, preparation: Preparation, positions: np.ndarray) -> np.ndarray:
     """Each log price, less what the home's traits and its area are worth on the latest day."""
-    rows = known.rows_of(known.homes.iloc[positions]).with_meta(day=np.full(len(positions), np.nan))
+    rows = Rows.of(known.columns, known.homes.iloc[positions], home=known.home_numbers[positions])
+    rows = rows.with_meta(day=np.full(len(positions), np.nan))
     features = preparation.features
     rows = features.inner_folds.transform(preparation.imputer.transform(rows))
     batch = Batch(rows, Evidence.none(len(rows)))
-    for name, step in features.steps.items():
-        batch = batch if name == "earlier_sales" else step.transform(batch)
+    for name, step in (each for each in features.steps.items() if each[0] != "earlier_sales"):
+        batch = step.transform(batch)
+        # One reading of the place is enough, and the later ones are slow.
+        if name in ("areas", "neighbours"):
+            break
     return np.log(known.prices[positions]) - batch.best_value - batch.rows.meta.offset
