@@ -157,3 +157,16 @@ def test_the_lenders_page(folder, model, fresh):
     month.to_csv("new_sales.csv", index=False)
     _, watched, compared = follow("lending.md", folder).said
     assert "2021-01" in watched and "do not show that B is better" in compared
+
+
+@pytest.mark.parametrize("area", [0, 8, 9_000])
+def test_a_wild_cell_is_never_sure(model, fresh, area):
+    assert model.predict(fresh.head(1).assign(area=area))["confidence"].item() == "low"
+
+
+def test_a_file_of_addresses_alone_in_other_spellings(folder, sales):
+    addresses = sales["address"].head(3).str.upper().str.replace("ROAD", "Rd.")
+    addresses.to_csv("asked.csv", index=False)
+    main(["predict", "asked.csv", "--model", "champion.homeworth", "--partial", "-o", "out.csv"])
+    priced = pd.read_csv("out.csv")
+    assert priced["address"].equals(addresses) and priced["notes"].str.contains("last record").all()

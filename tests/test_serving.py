@@ -92,6 +92,8 @@ def test_it_gives_the_figures_of_predict_exactly(port, model):
         ("/estimates?partial=1&as_of=soon", '[{"area": 1}]', 422, "soon"),
         ("/estimates?partial=1&level=7", '[{"area": 1}]', 422, "level"),
         ("/estimates", json.dumps([{}] * (limits.REQUEST_HOMES + 1)), 413, "10,000 homes"),
+        ("/estimates?maxfsd=0.1", "[]", 422, "max_fsd"),
+        ("/estimates?partial=1", r'[{"parcel_id": "\ud800"}]', 422, "Unicode"),
         ("/homes/nowhere", None, 404, "No home matches"),
         ("/homes/A%2FP0000001?size=-3", None, 422, "size"),
         ("/docs", None, 404, "Not Found"),

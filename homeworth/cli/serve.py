@@ -24,8 +24,8 @@ def run(options: Namespace) -> None:
     token, is_local = os.environ.get("HOMEWORTH_TOKEN") or None, options.host in LOCAL_NAMES
     if (token or not is_local) and len(token or "") < MIN_TOKEN:
         raise HomeworthError(
-            f"The pages show real sales, so on {options.host} they need a token. Put one of at "
-            f"least {MIN_TOKEN} characters in the environment variable HOMEWORTH_TOKEN."
+            f"The environment variable HOMEWORTH_TOKEN must hold {MIN_TOKEN} characters or more. "
+            "The pages show real sales, so they need that token on any address but 127.0.0.1."
         )
     if not 0 < options.port < 65_536:
         raise HomeworthError(f"--port must be from 1 to 65535; got {options.port}.")

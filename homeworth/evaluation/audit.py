@@ -64,7 +64,7 @@ def audit(values: Table, sales: Table, request: Request) -> Audit:
         "no estimate before the sale": rows == NO_MATCH,
         "several different values": is_unclear,
         "one price for several homes": totals_among(eligible.prices, eligible.days, own),
-        "no value above zero": ~(own > 0),
+        "declined" if is_log else "no value above zero": ~(own > 0),
     }
     kept = np.ones(len(rows), dtype=bool)
     counts = eligible.ledger["reason"].value_counts(sort=False).to_dict()

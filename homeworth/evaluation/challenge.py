@@ -50,7 +50,8 @@ class Challenge:
         if (~is_seen).sum() < MIN_SALES:
             raise HomeworthError(
                 f"{table.title} has {(~is_seen).sum()} market sales that neither model has seen, "
-                f"and {MIN_SALES} are needed. Give sales that came after both were trained."
+                f"and {is_seen.sum():,} that one has. {MIN_SALES} are needed, so give sales that "
+                "came after both were trained."
             )
         prices, group = sales.prices[~is_seen], sales.group[~is_seen]
         first, second = (

@@ -17,8 +17,8 @@ TITLES = {
     "prd": "PRD",
     "prb": "PRB",
 }
-# The standard limits trimming to a tenth of the sales. One or two of a small group are no pattern.
-MAX_TRIMMED, MIN_TRIMMED = 0.1, 3
+# The standard limits trimming to a tenth of the sales. A few of a small group are no pattern.
+MAX_TRIMMED, MIN_TRIMMED = 0.1, 5
 MAX_NAMED = 5
 
 

@@ -12,7 +12,7 @@ from homeworth.sales.ids import NO_MATCH, IdKeys
 MONTH, MODEL = "month", "model"
 STATISTICS = ["share_valued", "mdape", "bias", "coverage"]
 # A slip must be this large, and chance must give it less often than this, over all the lines.
-MAX_BIAS, MAX_SHORTFALL, MAX_GROWTH, CHANCE = 0.04, 0.05, 1.25, 0.02
+MAX_BIAS, MAX_SHORTFALL, MAX_GROWTH, MAX_DECLINE, CHANCE = 0.04, 0.05, 1.25, 0.15, 0.02
 
 
 def last_before(ids: IdKeys, days: np.ndarray, sold: IdKeys, sale_days: np.ndarray) -> np.ndarray:
@@ -64,7 +64,7 @@ def watch_table(sales: pd.DataFrame, groupings: dict[str, pd.Categorical]) -> pd
 def slips(table: pd.DataFrame, level: float) -> list[str]:
     """Estimates that lean, ranges that fall short, and months that miss more than earlier ones."""
     found, limit = [], CHANCE / len(table)
-    for line in table[table["valued"] >= MIN_GROUP_SALES].itertuples():
+    for line in table[table["sales"] >= MIN_GROUP_SALES].itertuples():
         faults = []
         leaning = 2 * bdtr(min(line.n_high, line.valued - line.n_high), line.valued, 0.5)
         if abs(line.bias) > MAX_BIAS and leaning < limit:
@@ -83,6 +83,10 @@ def slips(table: pd.DataFrame, level: float) -> list[str]:
                 and ndtr(-np.log(line.mdape / usual) / error) < limit
             ):
                 faults.append(f"their typical miss rose from {usual:.1%} to {line.mdape:.1%}")
+        usual = table["share_valued"][0]
+        is_rare = line.by == MONTH and usual - line.share_valued > MAX_DECLINE
+        if is_rare and bdtr(line.valued, line.sales, usual) < limit:
+            faults.append(f"only {line.share_valued:.0%} were valued, against {usual:.0%} overall")
         if faults:
             where = "Overall" if line.by == "all" else f"For {line.by} {line.group}"
             found.append(f"{where}, the estimates have slipped: {', and '.join(faults)}.")

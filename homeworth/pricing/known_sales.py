@@ -21,6 +21,8 @@ from homeworth.sales.schema import Schema
 from homeworth.tables.dates import DAYS_PER_YEAR, as_days
 
 USUAL_SHARE = 0.8
+# A number is wild if it is beyond the sales' extreme by this share of it.
+WILD = 0.2
 
 
 class KnownSales(Stored):
@@ -103,6 +105,13 @@ class KnownSales(Stored):
         ]
         return {name: (self.homes[name].min(), self.homes[name].max()) for name in numbers}
 
+    def wild_cells(self, rows: Rows) -> dict[str, np.ndarray]:
+        """By column, the numbers that lie well beyond those of every sale."""
+        names, (least, most) = list(self.extremes), np.reshape([*self.extremes.values()], (-1, 2)).T
+        cells = rows.matrix(names)
+        is_wild = (cells < least - WILD * np.abs(least)) | (cells > most + WILD * np.abs(most))
+        return {names[at]: is_wild[:, at] for at in np.flatnonzero(is_wild.any(axis=0))}
+
     @cached_property
     def quantiles(self) -> dict[str, list[float]]:
         """Of each column's numbers above zero: the 2nd percentile, the median and the 98th."""
@@ -137,6 +146,11 @@ class KnownSales(Stored):
         if name in self.categories:
             own, values = self.categories[name].codes(own), values.cat.codes
         return own[0], values.to_numpy()
+
+    @cached_property
+    def usual_texts(self) -> list[str]:
+        """The descriptions that count, and that nearly every sale has."""
+        return [name for name in self.columns.text if (self.homes[name] != 0).mean() > USUAL_SHARE]
 
     @cached_property
     def missing_shares(self) -> dict[str, float]:

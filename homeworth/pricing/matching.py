@@ -36,7 +36,7 @@ def match_columns(
     if missing and not (is_partial and matched):
         hint = did_you_mean(missing[0], new)
         hint = f" {hint} If so, rename it." if hint.endswith("?") else ""
-        hint += " With --partial, an absent column counts as blank." * (not is_partial)
+        hint += " `predict --partial` takes an absent column for a blank one." * (not is_partial)
         raise HomeworthError(
             f"{table.title} has no column {listed(missing)}, which the model uses.{hint}"
         )

@@ -300,7 +300,8 @@ class Model(Stored):
         refuse_misread_columns(renamed, typed)
         typed = replace(typed, shifted=shifted_columns(typed.homes, self.sales))
         own = {name: own for own, name in names.items()}
-        labels = {own[name]: table.cells(own[name]) for name in schema.labels if name in own}
+        given = [name for name in schema.labels if name in own] or schema.address
+        labels = {own[name]: table.cells(own[name]) for name in given if name in own}
         fills = fills and (is_partial or self.sales.fills_blanks)
         return with_last_records(typed, self.sales) if fills else typed, pd.DataFrame(labels)
 
@@ -334,12 +335,25 @@ class Model(Stored):
         for piece in progress(pieces, len(pieces), "pricing blocks of rows"):
             block, own = (rows.take(piece), typed.take(piece)) if pieces[1:] else (rows, typed)
             estimates, estimated = self._estimate(block)
+            evidence, estimated = estimated.evidence, self._doubting_wild_cells(block, estimated)
             ends = self.ranges.around(estimated, level, self.sales.years_outside(block.meta.day))
-            notes = notes_on(block, estimated.evidence, own, estimates, self.vicinity)
+            notes = notes_on(block, evidence, own, estimates, self.vicinity)
             low, texts = np.minimum(ends["low"], estimates), pd.array(notes, dtype="str")
             figures = (estimates, low, ends["high"], texts, ends["fsd"])
             priced.append(pd.DataFrame(dict(zip(FIGURES, figures, strict=False))))
         return pd.concat(priced, ignore_index=True) if len(priced) > 1 else priced[0]
+
+    def _doubting_wild_cells(self, rows: Rows, estimated: Estimated) -> Estimated:
+        """A cell far beyond any sale's may be a slip, so a range reaches the value without it."""
+        wild = self.sales.wild_cells(rows) if self.ranges.blanks.patterns else {}
+        if not wild:
+            return estimated
+        at = np.flatnonzero(np.logical_or.reduce(list(wild.values())))
+        blank = {name: np.where(cells, np.nan, rows.columns[name]) for name, cells in wild.items()}
+        without = self._estimate(replace(rows, columns=rows.columns | blank).take(at))[1]
+        reach = np.nan_to_num(estimated.evidence.overstated)
+        reach[at] = np.hypot(reach[at], estimated.log_estimates[at] - without.log_estimates)
+        return replace(estimated, evidence=replace(estimated.evidence, overstated=reach))
 
     def calibrated_for_blanks(self, positions: np.ndarray, errors: np.ndarray) -> "Model":
         """`errors` are those of the out-of-fold estimates of the sales at `positions`."""

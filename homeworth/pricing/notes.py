@@ -31,6 +31,7 @@ def notes_on(
     for row, note in (
         *_on_the_record(typed),
         *_on_cells(rows, unreadable, sales),
+        *_on_texts(rows, sales),
         *_on_place(rows, vicinity),
         *_on_date(rows, unreadable, sales),
     ):
@@ -86,6 +87,14 @@ def _on_cells(
                     f"{name} {values[row]:.10g} is outside the range seen "
                     f"({least:.10g} to {most:.10g})",
                 )
+
+
+def _on_texts(rows: Rows, sales: KnownSales) -> Iterator[tuple[int, str]]:
+    for name in sales.usual_texts:
+        for row in np.flatnonzero(
+            pd.Series(rows.columns[name].read()).fillna("").isin([""])
+        ).tolist():
+            yield row, f"{name} is missing"
 
 
 def _on_place(rows: Rows, vicinity: Vicinity) -> Iterator[tuple[int, str]]:

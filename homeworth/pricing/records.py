@@ -11,7 +11,7 @@ from homeworth.sales.schema import Typed
 
 # A column has shifted if it has so many cells, and their median is this factor from the sales' and
 # beyond nearly all of those.
-MIN_CELLS, SHIFT = 10, 2.0
+MIN_CELLS, SHIFT = 10, 3.0
 
 
 def with_last_records(typed: Typed, sales: KnownSales) -> Typed:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from homeworth.numerics.blocks import blocks
+from homeworth.sales.addresses import address_keys
 from homeworth.sales.assignment import connected_groups
 from homeworth.sales.ids import NO_MATCH, IdKeys
 from homeworth.sales.inference import counts_rows
@@ -92,8 +93,15 @@ class HomeIndex:
 
     def at_address(self, homes: pd.DataFrame) -> np.ndarray:
         """A sale of the only home at each row's address, or NO_MATCH."""
-        found, is_only = self._find(homes, tuple(self.schema.address))
-        return np.where(is_only, found, NO_MATCH)
+        at = self._addresses.index.get_indexer(address_keys(homes[self.schema.address]))
+        return np.append(self._addresses.to_numpy(), NO_MATCH)[at]
+
+    @cached_property
+    def _addresses(self) -> pd.Series:
+        keys = address_keys(self.homes[self.schema.address])
+        sales = pd.DataFrame({"row": np.arange(len(keys)), "home": self.numbers}, keys)
+        by_key = sales[sales.index != ""].groupby(level=0)
+        return by_key["row"].last()[by_key["home"].nunique() == 1]
 
     def _at_its_place(self, homes: pd.DataFrame) -> np.ndarray:
         """The only home at a row's place, if half its features agree: it may have been altered."""

@@ -11,15 +11,17 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.types import ASGIApp
 
 from homeworth import __version__, limits
-from homeworth.errors import HomeworthError
+from homeworth.errors import HomeworthError, did_you_mean
 from homeworth.params.sections import Report
 from homeworth.reports.pages import render
 from homeworth.reports.valuation_page import Links, valuation_page
 from homeworth.sales.ids import NO_MATCH
 from homeworth.serving.guard import Guard
 from homeworth.serving.register import MAX_FOUND, Register
+from homeworth.tables.text import name_key
 
 Cell = str | bool | int | float | None
+_OPTIONS = ("as_of", "level", "partial", "max_fsd")
 _HOMES = Body(description=f"Up to {limits.REQUEST_HOMES:,} homes, each with the model's columns.")
 
 
@@ -42,6 +44,7 @@ def make_app(register: Register, settings: Report, token: str | None, is_local: 
 
     @app.post("/estimates")
     def estimates(
+        request: Request,
         homes: Annotated[list[dict[str, Cell]], _HOMES],
         as_of: str | None = None,
         level: float | None = None,
@@ -51,6 +54,8 @@ def make_app(register: Register, settings: Report, token: str | None, is_local: 
         """What `homeworth predict` gives, as an object for each home. A blank figure is null."""
         if len(homes) > limits.REQUEST_HOMES:
             raise HTTPException(413, f"A request may have {limits.REQUEST_HOMES:,} homes at most.")
+        for name in request.query_params.keys() - set(_OPTIONS):
+            raise HomeworthError(f'There is no option "{name}". {did_you_mean(name, _OPTIONS)}')
         if not homes:
             return JSONResponse([])
         limits.enforce(len(set().union(*homes)), limits.COLUMNS, "The request", "columns")
@@ -77,6 +82,10 @@ def make_app(register: Register, settings: Report, token: str | None, is_local: 
     def refuse(_: Request, error: HomeworthError) -> JSONResponse:
         return JSONResponse({"detail": str(error).replace("the frame", "the request")}, 422)
 
+    @app.exception_handler(UnicodeError)
+    def refuse_its_text(*_: object) -> JSONResponse:
+        return JSONResponse({"detail": "The request has text that is not valid Unicode."}, 422)
+
     @app.exception_handler(RequestValidationError)
     def refuse_its_shape(_: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
@@ -87,6 +96,13 @@ def make_app(register: Register, settings: Report, token: str | None, is_local: 
 
 
 def _frame(homes: list[dict[str, Cell]]) -> pd.DataFrame:
+    spellings: dict[str, str] = {}
+    names = dict.fromkeys(name for each in homes for name in each)
+    usual = {name: spellings.setdefault(name_key(name), name) for name in names}
+    if len(spellings) < len(names) and all(
+        len({*map(usual.get, each)}) == len(each) for each in homes
+    ):
+        homes = [{usual[name]: cell for name, cell in each.items()} for each in homes]
     frame = pd.DataFrame(homes)
     # A blank makes floats of whole numbers, and a long id would lose its last digits.
     for name in frame.columns[frame.isna().to_numpy().any(axis=0)]:

@@ -9,6 +9,7 @@ import pandas as pd
 from homeworth.pricing.model import Model
 from homeworth.reports.appeals import Appeals
 from homeworth.reports.valuation_page import Subject
+from homeworth.sales.addresses import address_keys
 from homeworth.sales.ids import NO_MATCH, IdKeys
 from homeworth.sales.schema import Typed
 from homeworth.tables.text import match_name
@@ -48,7 +49,7 @@ class Register:
 
     @cached_property
     def _texts(self) -> pd.Series:
-        return (self.names["id"] + " " + self.names["address"]).str.lower()
+        return address_keys(self.names) + " " + self.names["address"].str.lower()
 
     @cached_property
     def size(self) -> str | None:
@@ -66,7 +67,7 @@ class Register:
     def search(self, text: str) -> pd.DataFrame:
         """The home with that id first; then those whose id or address has every word."""
         has_all = pd.Series(True, self.names.index)
-        for word in text.lower().replace(",", " ").split():
+        for word in address_keys(pd.DataFrame([text]))[0].split():
             has_all &= self._texts.str.contains(word, regex=False)
         rows = dict.fromkeys([self.find(text), *np.flatnonzero(has_all)[:MAX_FOUND]])
         return self.names.iloc[[row for row in rows if row != NO_MATCH]]
