@@ -97,8 +97,10 @@ def _fitness(separator: str, lines: list[list[str]], wanted: Collection[str]) ->
     """The right separator shows the wanted names, and cuts most lines into as many cells."""
     widths = Counter(len(line) for line in lines if len(line) > 1)
     width, count = widths.most_common(1)[0] if widths else (0, 0)
-    # Spaces are in all text, so they separate cells only where nothing else does.
-    regularity = 0.1 if separator == " " else count + 1 - 1 / (width + 1)
+    # Spaces are in all text, so they separate cells only where nothing else does, and
+    # never below a header of one word.
+    spaced = 0.1 if len(next(filter(None, lines), [])) > 1 else -1
+    regularity = spaced if separator == " " else count + 1 - 1 / (width + 1)
     return max(wanted_names(line, wanted) for line in lines), regularity
 
 
